@@ -1,0 +1,10 @@
+from . import datasets as datasets
+from . import metrics as metrics
+from . import plots as plots
+from . import widgets as widgets
+from .errors import InputError as InputError
+from .estimator import load as load
+from .fitting import Progress as Progress
+from .fitting import StageCache as StageCache
+from .recording import Recording as Recording
+from .segmentation import Segmentation as Segmentation
