@@ -2,6 +2,9 @@ from . import datasets as datasets
 from . import metrics as metrics
 from . import plots as plots
 from . import widgets as widgets
+from .agents import Agent as Agent
+from .agents import Interaction as Interaction
+from .agents import Word as Word
 from .errors import InputError as InputError
 from .estimator import load as load
 from .fitting import Progress as Progress
