@@ -5,14 +5,19 @@ from dynseg_lab.errors import InputError
 MAX_FRAMES = 1_000_000
 MAX_CHANNELS = 10_000
 MAX_VALUES = 250_000_000
+MAX_TABLE_BYTES = 1_000_000_000
+MAX_WORDS_BYTES = 50_000_000
+MAX_PIXELS = 8192 * 4320
+
+
+def check_limit(name: str, count: int, limit: int, unit: str) -> None:
+    """Refuse a `count` of `unit` above `limit`."""
+    if count > limit:
+        raise InputError(f"{name} has {count:,} {unit}; the limit is {limit:,}. Use a part of it.")
 
 
 def check_size(name: str, n_frames: int, n_channels: int) -> None:
     """Refuse data past the limits on frames, channels or their product."""
-    for count, limit, unit in (
-        (n_frames, MAX_FRAMES, "frames"),
-        (n_channels, MAX_CHANNELS, "channels"),
-        (n_frames * n_channels, MAX_VALUES, "values (frames × channels)"),
-    ):
-        if count > limit:
-            raise InputError(f"{name} has {count:,} {unit}; the limit is {limit:,}. Use a part of it.")
+    check_limit(name, n_frames, MAX_FRAMES, "frames")
+    check_limit(name, n_channels, MAX_CHANNELS, "channels")
+    check_limit(name, n_frames * n_channels, MAX_VALUES, "values (frames × channels)")

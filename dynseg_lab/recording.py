@@ -21,6 +21,7 @@ class Recording:
         image_shape: (height, width, 3) when the rows are images.
         truth: A true label per frame, if known. It is for scoring, and no model reads it.
         notes: What the reader did to the source, such as columns dropped or frames bridged.
+        start_time: The time of frame 0 on the source's own clock, in seconds.
     """
 
     values: Floats
@@ -30,6 +31,7 @@ class Recording:
     image_shape: tuple[int, int, int] | None = field(default=None, kw_only=True)
     truth: Ints | None = field(default=None, kw_only=True)
     notes: tuple[str, ...] = field(default=(), kw_only=True)
+    start_time: float = field(default=0.0, kw_only=True)
 
     def __post_init__(self) -> None:
         values = np.asarray(self.values)
@@ -57,7 +59,9 @@ class Recording:
     def __getitem__(self, frames: slice) -> "Recording":
         """A run of frames, as in ``clip[10:40]``."""
         truth = None if self.truth is None else self.truth[frames]
-        return replace(self, values=self.values[frames], fps=self.fps / abs(frames.step or 1), truth=truth)
+        first, _, step = frames.indices(len(self))
+        fps, start_time = self.fps / abs(step), self.start_time + first / self.fps
+        return replace(self, values=self.values[frames], fps=fps, truth=truth, start_time=start_time)
 
     def __repr__(self) -> str:
         content = f"{self.n_channels} channels"

@@ -1,0 +1,5 @@
+"""Data to try the models on: synthetic, or public and downloaded once."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

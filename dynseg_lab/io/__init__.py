@@ -1,0 +1,5 @@
+"""Reading recordings and words from files, and writing segments to them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,5 @@
+"""Video in and out: decoding, finding and tracking the mouth, writing movies."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
