@@ -1,0 +1,5 @@
+from . import theme as theme
+from . import timeline as timeline
+from .animation import Animation as Animation
+from .images import ImageGrid as ImageGrid
+from .timeline import Timeline as Timeline

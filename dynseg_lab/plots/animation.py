@@ -1,0 +1,123 @@
+"""What changes in a figure from frame to frame, worked out in advance so that a browser can play it alone."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from bokeh.model import Model
+from bokeh.models import ColumnDataSource
+from numpy.typing import ArrayLike
+
+from dynseg_lab.arrays import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """At frame f, `source` shows rows ``starts[f]:stops[f]`` of each pool, through `index` if given."""
+
+    source: ColumnDataSource
+    pools: dict[str, np.ndarray]
+    starts: Ints
+    stops: Ints
+    index: Ints | None = None
+
+
+@dataclass(eq=False)
+class Animation:
+    """Frames for a ``widgets.LiveView`` to play, step through and scrub.
+
+    A method replaces only the columns it names; the source's other columns must have as many rows. An entry
+    of a column is a number, a string, a 1-D array (``multi_line``) or a 2-D array (``images.rgba``).
+
+    Args:
+        n_frames: Positions of the slider.
+        fps: Frames per second at normal speed. None makes it a plain slider, with no play button.
+        label: The slider's name.
+        captions: Text beside the slider for each frame. The default counts frames.
+        loop: Start again after the last frame.
+
+    Example:
+        >>> animation = Animation(len(clip), fps=clip.fps)
+        >>> animation.frames(grid.tiles, image=rgba(clip.images)[:, None])
+        >>> animation.frames(timeline.playhead, x=clip.times)
+        >>> animation.reveal(path, x=features[:, 0], y=features[:, 1])
+    """
+
+    n_frames: int
+    fps: float | None = None
+    label: str = "frame"
+    captions: Sequence[str] | None = None
+    loop: bool = True
+    tracks: list[Track] = field(default_factory=list, init=False)
+    properties: list[tuple[Model, str, list[Any]]] = field(default_factory=list, init=False)
+    seekers: list[tuple[Model, list[float]]] = field(default_factory=list, init=False)
+
+    def frames(self, source: ColumnDataSource, **columns: ArrayLike) -> None:
+        """Show ``column[f]`` at frame f. A column is (n_frames, rows, ...), or (n_frames,) for one row."""
+        arrays = {name: np.asarray(column) for name, column in columns.items()}
+        arrays = {name: array[:, None] if array.ndim == 1 else array for name, array in arrays.items()}
+        for name, array in arrays.items():
+            self._check_length(name, array)
+            edges = np.arange(self.n_frames + 1) * array.shape[1]
+            pool = array.reshape(edges[-1], *array.shape[2:])
+            self.tracks.append(Track(source, {name: pool}, edges[:-1], edges[1:]))
+
+    def states(self, source: ColumnDataSource, states: Sequence[Mapping[str, ArrayLike]]) -> None:
+        """Show the columns ``states[f]`` at frame f. The number of rows may change from frame to frame."""
+        self._check_length("states", states)
+        counts = np.array([len(np.asarray(next(iter(state.values())))) for state in states])
+        filled = [state for state, count in zip(states, counts, strict=True) if count] or states[:1]
+        pools = {name: np.concatenate([np.asarray(state[name]) for state in filled]) for name in states[0]}
+        self.tracks.append(Track(source, pools, counts.cumsum() - counts, counts.cumsum()))
+
+    def reveal(
+        self,
+        source: ColumnDataSource,
+        stops: ArrayLike | None = None,
+        starts: ArrayLike = 0,
+        **columns: ArrayLike,
+    ) -> None:
+        """Show rows ``starts[f]:stops[f]`` at frame f: a window, or by default a growing path."""
+        pools = {name: np.asarray(column) for name, column in columns.items()}
+        n_rows = min(map(len, pools.values()))
+        stops = np.arange(1, self.n_frames + 1) if stops is None else stops
+        first, last = (np.broadcast_to(np.clip(ends, 0, n_rows), self.n_frames) for ends in (starts, stops))
+        self.tracks.append(Track(source, pools, np.minimum(first, last), last))
+
+    def pick(self, source: ColumnDataSource, index: ArrayLike, **pools: ArrayLike) -> None:
+        """Show ``pool[index[f]]`` at frame f, so that an image used many times travels once.
+
+        `index` is (n_frames, rows), or (n_frames,) for one row.
+        """
+        chosen = np.asarray(index)
+        self._check_length("index", chosen)
+        edges = np.arange(self.n_frames + 1) * (chosen.size // self.n_frames)
+        arrays = {name: np.asarray(pool) for name, pool in pools.items()}
+        self.tracks.append(Track(source, arrays, edges[:-1], edges[1:], chosen.ravel()))
+
+    def values(self, model: Any, name: str, values: ArrayLike) -> None:
+        """Set a plain property, such as a range's ``end``, to ``values[f]``."""
+        listed = np.asarray(values).tolist()
+        self._check_length(name, listed)
+        self.properties.append((model, name, listed))
+
+    def seek(self, figure: Any, positions: ArrayLike) -> None:
+        """A tap on `figure` goes to the frame whose entry in `positions` is nearest to the tap's x."""
+        listed = np.asarray(positions, dtype=float).tolist()
+        self._check_length("positions", listed)
+        self.seekers.append((figure, listed))
+
+    def at(self, source: ColumnDataSource, frame: int) -> dict[str, np.ndarray]:
+        """The animated columns of `source` at `frame`, as the browser shows them."""
+        columns = {}
+        for track in self.tracks:
+            if track.source is source:
+                rows = slice(track.starts[frame], track.stops[frame])
+                chosen = rows if track.index is None else track.index[rows]
+                columns |= {name: pool[chosen] for name, pool in track.pools.items()}
+        return columns
+
+    def _check_length(self, name: str, values: Any) -> None:
+        if len(values) != self.n_frames:
+            raise ValueError(f"{name} has {len(values)} entries for an animation of {self.n_frames} frames.")
