@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import linear as linear
 from . import metrics as metrics
 from . import plots as plots
 from . import widgets as widgets
@@ -9,5 +10,6 @@ from .errors import InputError as InputError
 from .estimator import load as load
 from .fitting import Progress as Progress
 from .fitting import StageCache as StageCache
+from .linear import identify as identify
 from .recording import Recording as Recording
 from .segmentation import Segmentation as Segmentation

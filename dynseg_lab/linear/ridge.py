@@ -1,0 +1,59 @@
+"""Equation 5 for every δ from one decomposition, and the search for a δ that is stable."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dynseg_lab.arrays import Floats
+
+_REFINEMENTS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Ridge:
+    """F(δ) = X₁X₀ᵀ(X₀X₀ᵀ + δ²I)⁻¹, with X₀X₀ᵀ = axes · diag(power) · axesᵀ and cross = X₁X₀ᵀ · axes.
+
+    Axes that X₀ does not span are left out, which makes δ = 0 the minimum-norm solution of equation 4.
+    """
+
+    axes: Floats
+    power: Floats
+    cross: Floats
+
+    @classmethod
+    def from_steps(cls, before: Floats, after: Floats) -> "Ridge":
+        """From (steps, n) states before and after each step, by SVD."""
+        left, singular, axes = np.linalg.svd(before, full_matrices=False)
+        keep = singular > singular[0] * max(before.shape) * 1e-15
+        return cls(axes[keep].T, singular[keep] ** 2, (after.T @ left * singular)[:, keep])
+
+    @classmethod
+    def from_products(cls, scatter: Floats, cross: Floats) -> "Ridge":
+        """From X₀X₀ᵀ and X₁X₀ᵀ of unit-free states."""
+        power, axes = np.linalg.eigh(scatter)
+        keep = power > max(power[-1] * 1e-11, 1e-11)
+        return cls(axes[:, keep], power[keep], cross @ axes[:, keep])
+
+    def matrix(self, delta: float) -> Floats:
+        return self.cross / (self.power + delta**2) @ self.axes.T
+
+    def radius(self, delta: float) -> float:
+        return float(np.abs(np.linalg.eigvals(self.matrix(delta))).max())
+
+    def stable_delta(self, n_steps: float, least: float = 0.0) -> float:
+        """The smallest δ ≥ `least` that the search finds stable, so the fit is changed as little as possible.
+
+        max |λ| is not monotone in δ, so every answer is checked. It must stay under 1 by a margin that
+        shrinks with the amount of data: slow decay cannot be told from growth in a few steps.
+        """
+        limit = 1 - 1 / np.clip(n_steps, 50, 1e6)
+        if self.radius(least) <= limit:
+            return least
+        low, high = least, max(2 * least, float(np.sqrt(self.power.min() * (1 - limit))))
+        # F shrinks as 1/δ², so this ends.
+        while self.radius(high) > limit:
+            low, high = high, 2 * high
+        for _ in range(_REFINEMENTS):
+            middle = (low + high) / 2
+            low, high = (middle, high) if self.radius(middle) > limit else (low, middle)
+        return high
