@@ -110,7 +110,7 @@ class Animation:
 
     def at(self, source: ColumnDataSource, frame: int) -> dict[str, np.ndarray]:
         """The animated columns of `source` at `frame`, as the browser shows them."""
-        columns = {}
+        columns: dict[str, np.ndarray] = {}
         for track in self.tracks:
             if track.source is source:
                 rows = slice(track.starts[frame], track.stops[frame])

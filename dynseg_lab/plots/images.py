@@ -98,7 +98,7 @@ class ImageGrid:
         }
         label_y = np.arange(len(self._row_labels)) * row_pitch + (height + _GAP) / 2
         self._labels.data = {"y": label_y, "text": self._row_labels}
-        plot: Any = self.figure
+        plot = self.figure
         plot.frame_height = round((row.max(initial=0) + 1) * row_pitch)
         plot.height = plot.frame_height + (26 if plot.title.text else 0)
         theme.set_range(plot.y_range, plot.frame_height, 0)

@@ -74,8 +74,7 @@ def figure(
         **defaults | options,
     )
     plot.toolbar.logo = None
-    heading: Any = plot.title
-    heading.update(text_color=INK, text_font=FONT, text_font_size="13px", text_font_style="bold")
+    plot.title.update(text_color=INK, text_font=FONT, text_font_size="13px", text_font_style="bold")
     for axis in plot.axis:
         axis.update(
             axis_label_text_color=INK,
@@ -128,7 +127,7 @@ def legend(plot: plotting.figure, items: dict[str, Any], place: str = "below") -
         margin=0,
         spacing=10,
     )
-    plot.add_layout(key, place)  # type: ignore[arg-type]
+    plot.add_layout(key, place)
     return key
 
 

@@ -95,7 +95,7 @@ class Timeline:
         """
         named = _named(rows)
         self.bars.data = self.bar_columns(rows, class_names)
-        plot: Any = self.figure
+        plot = self.figure
         end = max(row.n_frames / (row.fps if self._seconds else 1) for _, row in named)
         theme.set_range(plot.x_range, 0, end)
         theme.set_range(plot.y_range, len(named) - 0.5, -0.5)

@@ -1,0 +1,5 @@
+from .checking import check as check
+from .launch import open_course as open_course
+from .launch import present as present
+from .lessons import copy_lessons as copy_lessons
+from .lessons import lesson_paths as lesson_paths

@@ -1,0 +1,1 @@
+"""The checks of each lesson's exercises, in a module named ``lesson_NN``."""

@@ -1,0 +1,72 @@
+"""Starting JupyterLab on the course, or Voilà on one lesson."""
+
+import os
+import signal
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from dynseg_lab.course.lessons import DEFAULT_FOLDER, EXERCISE_TAG, copy_lessons, lesson_path
+from dynseg_lab.errors import InputError
+
+Folder = str | os.PathLike[str] | None
+
+
+def open_course(folder: Folder = None, *, lab_options: Sequence[str] = ()) -> int:
+    """Open the tour in JupyterLab, and return JupyterLab's exit code when it stops.
+
+    The lessons are copied into `folder` (``./dynseg-lab-course``), except those already there, so edits
+    survive; delete a notebook to get a fresh one. The kernels are compiled meanwhile.
+    """
+    home = copy_lessons(folder)
+    print(f"Your copy of the lessons is in {home}", flush=True)
+    tour = f"--LabApp.default_url=/lab/tree/{lesson_path(0).name}"
+    return _serve(["jupyterlab", f"--ServerApp.root_dir={home}", tour, *lab_options], home)
+
+
+def present(lesson: int, folder: Folder = None, *, voila_options: Sequence[str] = ()) -> int:
+    """Serve one lesson as a page without code or exercises, and return Voilà's exit code when it stops.
+
+    If the working copy in `folder` (``./dynseg-lab-course``) has the lesson, that version is shown.
+    """
+    import nbformat
+
+    original = lesson_path(lesson)
+    edited = Path(folder or DEFAULT_FOLDER).expanduser().resolve() / original.name
+    path = edited if edited.is_file() else original
+    try:
+        notebook = nbformat.read(path, as_version=4)
+    except (OSError, ValueError, nbformat.ValidationError) as error:
+        raise InputError(f"Cannot read {path} as a notebook. Move it away to get the original.") from error
+    print(f"Presenting {path}", flush=True)
+    notebook.cells = [cell for cell in notebook.cells if EXERCISE_TAG not in cell.metadata.get("tags", ())]
+    # The page is a temporary file, but paths in the lesson mean what they mean in JupyterLab.
+    home = edited.parent if path == edited else Path.cwd()
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(f"import os; os.chdir({str(home)!r})"))
+    with tempfile.TemporaryDirectory(prefix="dynseg-present-") as stage:
+        page = Path(stage) / original.name
+        nbformat.write(notebook, page)
+        return _serve(["voila", str(page), *voila_options], Path(stage))
+
+
+def _serve(arguments: Sequence[str], folder: Path) -> int:
+    # Notebook terminals and `!dynseg-lab` should find this environment even if it was never activated.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
+    python = [sys.executable, "-m"]
+    quiet = subprocess.DEVNULL
+    with (
+        subprocess.Popen([*python, "dynseg_lab.course.warm_up", "--background"], stdout=quiet) as compiler,
+        subprocess.Popen([*python, *arguments], cwd=folder, env=os.environ | {"PATH": path}) as server,
+    ):
+        # Ctrl+C reaches the server from the terminal, and it may ask before it stops.
+        handlers = {signal.SIGINT: lambda *_: None, signal.SIGTERM: lambda *_: server.terminate()}
+        before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
+        try:
+            return server.wait()
+        finally:
+            compiler.terminate()
+            for number, handler in before.items():
+                signal.signal(number, handler)

@@ -1,0 +1,182 @@
+"""Controls, a status line and views, wired so that a lesson widget is just `compute` and `draw`."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+import ipywidgets
+
+from dynseg_lab.errors import InputError
+from dynseg_lab.fitting import Progress, ProgressCallback
+from dynseg_lab.widgets.controls import Note, describe, row
+from dynseg_lab.widgets.live_view import LiveView
+from dynseg_lab.widgets.runner import Runner
+from dynseg_lab.widgets.sources import Source
+
+
+class Panel(ipywidgets.VBox):
+    """A lesson widget. When a control moves, the result is computed again and drawn into the same figures.
+
+    An error appears in the status line, and the previous result stays.
+
+    Args:
+        compute: Takes the value of each control by its name, and returns the result. With a `source`, its
+            recordings come first. In the `background` it also takes ``progress`` and ``cancel``.
+        draw: Takes the result, and the value of each `display` control by its name. It changes the figures,
+            and may return a sentence for the status line.
+        views: The widgets below the controls; usually one `LiveView`.
+        controls: Those that change the result.
+        display: Those that change only how it is drawn.
+        extras: Further widgets for the row of controls, such as buttons.
+        source: Where the recordings come from; see ``sources.as_source``.
+        background: Compute in a thread, with a progress bar and a Cancel button.
+        draw_progress: Takes each ``Progress`` of a background run, to show learning as it happens.
+
+    Attributes:
+        controls: All named controls. Setting ``panel.controls["n_classes"].value`` is the same as moving it.
+        error: The exception in the status line, or None.
+    """
+
+    def __init__(
+        self,
+        compute: Callable[..., Any],
+        draw: Callable[..., str | None],
+        views: Sequence[Any],
+        *,
+        controls: Mapping[str, Any] | None = None,
+        display: Mapping[str, Any] | None = None,
+        extras: Sequence[Any] = (),
+        source: Source | None = None,
+        background: bool = False,
+        draw_progress: Callable[[Progress], None] | None = None,
+    ) -> None:
+        self._compute, self._draw, self._draw_progress = compute, draw, draw_progress
+        self._inputs, self._display = dict(controls or {}), dict(display or {})
+        self.controls = self._inputs | self._display
+        self.source, self.status, self.runner = source, Note(), Runner()
+        self.error: Exception | None = None
+        self._background = background
+        self._shown: tuple[dict[str, Any], Any] | None = None
+        self._lock = threading.RLock()
+        self._inside = threading.local()
+        status = row(self.status, self.runner)
+        status.layout.min_height = "32px" if background else "22px"
+        top = [] if source is None else [source]
+        super().__init__([*top, row(*self.controls.values(), *extras), status, *views])
+        self.add_class("dynseg-panel")
+        self.views = [widget for widget in descendants(self) if isinstance(widget, LiveView)]
+        for view in self.views:
+            view.guard = self._attempt
+        for control in self._inputs.values():
+            control.observe(lambda _: self._control_moved(self.refresh), "value")
+        for control in self._display.values():
+            control.observe(lambda _: self._control_moved(self.redraw), "value")
+        if source is not None:
+            source.observe(lambda _: self.refresh(), "recordings")
+        self.refresh()
+
+    @property
+    def result(self) -> Any:
+        """What is drawn, or None if nothing is yet. From a cell, this waits for a run in the background."""
+        self.wait()
+        return None if self._shown is None else self._shown[1]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The values of the controls that gave `result`."""
+        self.wait()
+        return (_values(self._inputs) if self._shown is None else self._shown[0]) | _values(self._display)
+
+    def wait(self, timeout: float | None = None) -> None:
+        """Return when all work in the background is drawn. In the panel's own callbacks, return at once."""
+        if not getattr(self._inside, "depth", 0):
+            if self.source is not None:
+                self.source.runner.wait(timeout)
+            self.runner.wait(timeout)
+
+    def set(self, **values: Any) -> None:
+        """Move several controls, and compute once."""
+        with self.quietly():
+            for name, value in values.items():
+                if name not in self.controls:
+                    raise InputError(f"There is no control {name!r}; there are {', '.join(self.controls)}.")
+                self.controls[name].value = value
+        self.refresh()
+
+    @contextmanager
+    def quietly(self) -> Iterator[None]:
+        """Inside, controls can be moved or given new limits without anything being computed."""
+        before, self._inside.quiet = getattr(self._inside, "quiet", False), True
+        try:
+            yield
+        finally:
+            self._inside.quiet = before
+
+    def refresh(self) -> None:
+        """Compute and draw again."""
+        parameters = _values(self._inputs)
+        data = () if self.source is None else (self.source.recordings,)
+        compute = partial(self._compute, *data, **parameters)
+        if not self._background:
+            self._attempt(lambda: self._show(parameters, compute()))
+            return
+
+        def work(report: ProgressCallback, cancel: threading.Event) -> Any:
+            def progress(step: Progress) -> None:
+                report(step)
+                if self._draw_progress is not None and not cancel.is_set():
+                    self._attempt(partial(self._draw_progress, step))
+
+            return compute(progress=progress, cancel=cancel)
+
+        self.runner.submit(work, self.guarded(partial(self._show, parameters)), self._fail)
+
+    def redraw(self) -> None:
+        """Draw the present result again."""
+        self._attempt(lambda: self._shown and self._show(*self._shown))
+
+    def guarded(self, callback: Callable[..., Any]) -> Callable[..., None]:
+        """`callback`, with its errors shown in place and its changes to the figures sent together."""
+        return lambda *arguments: self._attempt(partial(callback, *arguments))
+
+    def _control_moved(self, respond: Callable[[], None]) -> None:
+        if not getattr(self._inside, "quiet", False):
+            respond()
+
+    def _show(self, parameters: dict[str, Any], result: Any) -> None:
+        with self.quietly():
+            summary = self._draw(result, **_values(self._display))
+        self._shown, self.error = (parameters, result), None
+        self.status.say(("Stopped early. " if self.runner.cancelled else "") + (summary or ""))
+
+    def _attempt(self, action: Callable[[], Any]) -> None:
+        with self._lock:
+            depth = getattr(self._inside, "depth", 0)
+            self._inside.depth = depth + 1
+            try:
+                with ExitStack() as held:
+                    for view in self.views:
+                        held.enter_context(view.hold())
+                    action()
+            except Exception as error:
+                self._fail(error)
+            finally:
+                self._inside.depth = depth
+
+    def _fail(self, error: Exception) -> None:
+        self.error = error
+        kept = "" if self._shown is None else " The figures show the previous result."
+        self.status.say(describe(error) + kept, "error")
+
+
+def descendants(widget: Any) -> Iterator[Any]:
+    """`widget` and everything inside it."""
+    yield widget
+    for child in getattr(widget, "children", ()):
+        yield from descendants(child)
+
+
+def _values(controls: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: control.value for name, control in controls.items()}

@@ -1,0 +1,141 @@
+"""Where a panel's recordings come from: the caller, or the control that switches among kinds of lips."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+import ipywidgets
+import traitlets
+
+import dynseg_lab as dl
+from dynseg_lab.errors import InputError, check_choice, check_count
+from dynseg_lab.fitting import ProgressCallback
+from dynseg_lab.inputs import Data, as_recordings
+from dynseg_lab.recording import Recording
+from dynseg_lab.widgets import controls
+from dynseg_lab.widgets.runner import Runner
+from dynseg_lab.widgets.upload import Upload
+
+_KINDS = {
+    "Synthetic /matsui/": "matsui",
+    "Synthetic /mamamama/": "mamamama",
+    "Real GRID clips": "grid",
+    "Your own video": "own",
+}
+_GRID_CREDIT = "GRID corpus (Cooke, Barker, Cunningham and Shao 2006), CC BY 4.0"
+
+
+class Source(ipywidgets.HBox):
+    """Recordings under a caption. Every panel that is given a source follows its `recordings`."""
+
+    # Any, because a List trait would compare old and new recordings.
+    recordings: Any = traitlets.Any()
+
+    def __init__(self, recordings: list[Recording], caption: str = "") -> None:
+        self.caption, self.runner = controls.Note(caption or _list(recordings), "quiet"), Runner()
+        layout = {"align_items": "center", "flex_flow": "row wrap"}
+        super().__init__([self.caption], recordings=recordings, layout=layout)
+
+
+class LipSource(Source):
+    """One switch for a whole lesson: the synthetic speaker, real GRID clips, or the reader's own video.
+
+    Pass it to any lip widget in place of data. Each shows the switch, and all follow it. Clips load in the
+    background; if that fails, the message appears beside the switch and the earlier lips stay.
+
+    Args:
+        kind: ``"matsui"`` or ``"mamamama"``, what the synthetic speaker says at first.
+        n_clips: How many GRID clips to load.
+
+    Attributes:
+        recordings: The lips in use, as a list of ``Recording``.
+        kind: Which they are: ``"matsui"``, ``"mamamama"``, ``"grid"`` or ``"own"``.
+        paths: Their video files; none for the synthetic speaker.
+        switch: The drop-down.
+
+    Example:
+        >>> lips = LipSource()
+        >>> delta_slider(lips)
+    """
+
+    def __init__(self, kind: str = "matsui", *, n_clips: int = 6) -> None:
+        check_choice("kind", kind, ("matsui", "mamamama"))
+        check_count("n_clips", n_clips)
+        self.kind, self._n_clips = kind, n_clips
+        self.paths: list[Path] = []
+        recordings = [dl.datasets.synthetic_speaker(kind)]
+        super().__init__(recordings, self._credit(recordings))
+        self.switch = controls.choice("Lips", _KINDS, kind)
+        self.switch.observe(self._switched, "value")
+        path = controls.text("or path", placeholder="talk.mp4", width=130)
+        path.observe(lambda change: change.new and self.use_videos([change.new.strip()]), "value")
+        self._own = controls.row(Upload("Upload video", self.use_videos, accept="video/*,.mpg"), path)
+        controls.set_visible(self._own, False)
+        self.children = (self.switch, self._own, self.caption, self.runner)
+
+    def use_videos(self, paths: list[Any]) -> None:
+        """Switch to these video files."""
+        self.switch.value = "own"
+        self._load("own", [Path(path).expanduser() for path in paths])
+
+    def _switched(self, change: Any) -> None:
+        controls.set_visible(self._own, change.new == "own")
+        if change.new != "own":
+            self._load(change.new, [])
+        else:
+            self.runner.cancel()
+            self.caption.say(f"Choose a video of a talking face. Until then: {self._credit()}", "quiet")
+
+    def _load(self, kind: str, paths: list[Path]) -> None:
+        def read(progress: ProgressCallback, cancel: threading.Event) -> tuple[list[Recording], list[Path]]:
+            def report(step: Any) -> None:
+                if cancel.is_set():
+                    raise InputError("Loading was cancelled.")
+                progress(step)
+
+            if kind == "grid":
+                files = dl.datasets.grid_paths(self._n_clips)
+                return dl.datasets.load_grid(self._n_clips), files
+            if kind == "own":
+                return require_video(dl.read_recordings(paths, progress=report)), paths
+            return [dl.datasets.synthetic_speaker(kind)], []
+
+        def use(loaded: tuple[list[Recording], list[Path]]) -> None:
+            recordings, self.paths = loaded
+            self.kind = kind
+            self.caption.say(self._credit(recordings), "quiet")
+            self.recordings = recordings
+
+        def fail(error: Exception) -> None:
+            self.caption.say(f"{controls.describe(error)} Still in use: {self._credit()}", "error")
+
+        self.runner.submit(read, use, fail)
+
+    def _credit(self, recordings: list[Recording] | None = None) -> str:
+        recordings = recordings or self.recordings
+        if self.kind == "own":
+            return _list(recordings)
+        if self.kind == "grid":
+            return f"{len(recordings)} clips from the {_GRID_CREDIT}."
+        return f"Synthetic speaker, drawn and not filmed: /{self.kind}/ three times."
+
+
+def as_source(data: "Data | Source | None", kind: str = "matsui") -> Source:
+    """A source for whatever a widget was given. None gives a `LipSource` that starts at `kind`."""
+    if data is None:
+        return LipSource(kind)
+    return data if isinstance(data, Source) else Source(as_recordings(data))
+
+
+def require_video(recordings: list[Recording]) -> list[Recording]:
+    """The checked recordings, if they are images."""
+    recordings = as_recordings(recordings)
+    if recordings[0].image_shape is None:
+        first = recordings[0]
+        raise InputError(f"{first.name} holds {first.n_channels} channels, and this view needs a video.")
+    return recordings
+
+
+def _list(recordings: list[Recording]) -> str:
+    others = f" and {len(recordings) - 1} more" if len(recordings) > 1 else ""
+    return f"{recordings[0].name}{others}: {sum(map(len, recordings)):,} frames."

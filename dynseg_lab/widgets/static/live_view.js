@@ -1,0 +1,259 @@
+// The page's half of LiveView. The model holds entries as [revision, value]; "revisions" lists them all.
+
+const ARRAYS = {
+  uint8: Uint8Array, int8: Int8Array, uint16: Uint16Array, int16: Int16Array,
+  uint32: Uint32Array, int32: Int32Array, float32: Float32Array, float64: Float64Array,
+};
+
+function loadBokeh(model, { library, version }) {
+  const loading = (globalThis.dynsegBokeh ??= {});
+  return (loading[version] ??= model.widget_manager.get_model(library).then((carrier) => {
+    new Function(new TextDecoder().decode(carrier.get("code"))).call(globalThis);
+    return globalThis.Bokeh[version];
+  }, (error) => {
+    delete loading[version];
+    throw error;
+  }));
+}
+
+function decodeColumn(Bokeh, column) {
+  if (Array.isArray(column)) return column.map((row) => (row?.bytes ? decodeColumn(Bokeh, row) : row));
+  const { dtype, bytes, shape: [count, ...shape] } = column;
+  const copy = (from, size) =>
+    new ARRAYS[dtype](bytes.buffer.slice(bytes.byteOffset + from, bytes.byteOffset + from + size));
+  if (shape.length === 0) return copy(0, bytes.byteLength);
+  const { ndarray } = Bokeh.require("core/util/ndarray");
+  const size = bytes.byteLength / count;
+  // Each row gets a buffer of its own: BokehJS draws an image's whole buffer.
+  const rows = Array.from({ length: count }, (_, row) => copy(row * size, size));
+  return shape.length === 1 ? rows : rows.map((row) => ndarray(row.buffer, { dtype, shape }));
+}
+
+class Scene {
+  constructor(model, el, Bokeh) {
+    Object.assign(this, { model, el, Bokeh, unpainted: 0, visible: true, queue: Promise.resolve() });
+    this.player = new Player(model, (frame) => this.show(frame), () => this.visible && !this.unpainted);
+    this.stage = document.createElement("div");
+    el.append(this.player.bar, this.stage);
+  }
+
+  entry(key) {
+    return this.model.get(key)?.[1];
+  }
+
+  column(key) {
+    const [revision, column] = this.model.get(key);
+    if (this.decoded.get(key)?.[0] !== revision) {
+      this.decoded.set(key, [revision, decodeColumn(this.Bokeh, column)]);
+    }
+    return this.decoded.get(key)[1];
+  }
+
+  refresh() {
+    return (this.queue = this.queue.then(() => this.catchUp()).catch(console.error));
+  }
+
+  async catchUp() {
+    while (this.applied?.document !== this.model.get("revisions").document) await this.embed();
+    const revisions = this.model.get("revisions");
+    const stale = Object.keys(revisions).filter((key) => revisions[key] !== (this.applied[key] ?? this.unseen));
+    this.applied = revisions;
+    this.unseen = 0;
+    const sources = new Set();
+    const properties = new Map();
+    for (const key of stale) {
+      const [kind, id, name] = key.split(" ");
+      if (kind === "source" || kind === "column") sources.add(id);
+      if (kind === "property") properties.set(id, { ...properties.get(id), [name]: this.entry(key) });
+    }
+    const replay = stale.some((key) => key === "animation" || key.startsWith("pool"));
+    if (replay) this.loadAnimation();
+    this.quietly(() => {
+      for (const id of sources) {
+        const columns = this.entry(`source ${id}`).map((name) => [name, this.column(`column ${id} ${name}`)]);
+        this.setData(id, { ...Object.fromEntries(columns), ...this.animated(id, this.player.frame) });
+      }
+      for (const [id, values] of properties) this.setProperties(id, values);
+    });
+    if (replay) this.player.load(this.entry("animation"));
+    this.entry("listeners").forEach((listener, number) => number >= this.listening && this.listen(listener, number));
+    this.listening = this.entry("listeners").length;
+    this.el.dataset.ready = "true";
+  }
+
+  async embed() {
+    this.clear();
+    const revision = this.model.get("revisions").document;
+    this.views = await this.Bokeh.embed.embed_item(JSON.parse(this.entry("document")), this.stage);
+    this.doc = this.views.roots[0].model.document;
+    Object.assign(this, { applied: { document: revision }, unseen: -1, listening: 0, decoded: new Map() });
+    this.seeking = new Set();
+    this.inked = [];
+    const ink = this.entry("setup").ink;
+    for (const model of this.doc.all_models) {
+      for (const property of model) {
+        const value = property.attr.endsWith("color") && !property.is_unset ? property.get_value() : null;
+        if ((value?.value ?? value) === ink) this.inked.push([model, property.attr]);
+      }
+    }
+    this.ink = null;
+    this.followTheme();
+    for (const view of this.views.all_views()) if (view.throttled_paint) this.paintPromptly(view);
+  }
+
+  // BokehJS waits up to two screen refreshes before it paints, which would merge frames at 60 fps.
+  paintPromptly(view) {
+    let pending = null;
+    let stopped = false;
+    const paint = () => {
+      pending = null;
+      this.unpainted -= 1;
+      if (!stopped) view.repaint();
+      if (!this.unpainted) this.el.dispatchEvent(new CustomEvent("painted", { detail: this.player.frame }));
+    };
+    const request = () => {
+      this.unpainted += 1;
+      return new Promise((resolve) => setTimeout(resolve)).then(paint);
+    };
+    const { stop } = view.throttled_paint;
+    view.throttled_paint = () => (pending ??= request());
+    view.throttled_paint.stop = () => {
+      stopped = true;
+      stop();
+    };
+  }
+
+  followTheme() {
+    const ink = getComputedStyle(this.el).color;
+    if (!this.doc || !ink || ink === this.ink) return;
+    this.ink = ink;
+    for (const [model, name] of this.inked) model.setv({ [name]: ink });
+  }
+
+  clear() {
+    this.player.load(null);
+    this.tracks = [];
+    this.views?.clear();
+    if (this.doc) this.Bokeh.documents.splice(this.Bokeh.documents.indexOf(this.doc), 1);
+    this.doc = this.views = null;
+  }
+
+  // What Python or the player changes is not reported back as the reader's doing.
+  quietly(action) {
+    this.quiet = true;
+    try {
+      action();
+    } finally {
+      this.quiet = false;
+    }
+  }
+
+  setData(id, data) {
+    this.doc.get_model_by_id(id)?.setv({ data }, { check_eq: false });
+  }
+
+  setProperties(id, values) {
+    const model = this.doc.get_model_by_id(id);
+    if (!model) return;
+    if (Object.values(values).every((value) => value === null || typeof value !== "object")) {
+      return model.setv(values);
+    }
+    const change = ([attr, value]) => ({ kind: "ModelChanged", model: { id }, attr, new: value });
+    this.doc.apply_json_patch({ events: Object.entries(values).map(change) });
+  }
+
+  loadAnimation() {
+    const { tracks = [], properties = [], seekers = [] } = this.entry("animation") ?? {};
+    const decode = (column) => column && decodeColumn(this.Bokeh, column);
+    this.tracks = tracks.map(({ id, pools, starts, stops, index }) => ({
+      id, starts: decode(starts), stops: decode(stops), index: decode(index),
+      pools: Object.entries(pools).map(([name, key]) => [name, this.column(key)]),
+    }));
+    this.properties = properties.map(([id, name, values]) => [id, name, decode(values)]);
+    this.seekers = new Map(seekers.map(([id, places]) => [id, decode(places)]));
+    this.shown = null;
+    for (const id of this.seekers.keys()) {
+      if (!this.seeking.has(id)) this.onEvent(id, "tap", ({ x }) => this.seek(this.seekers.get(id), x));
+      this.seeking.add(id);
+    }
+  }
+
+  seek(places, x) {
+    const nearer = (best, place, frame) => (Math.abs(place - x) < Math.abs(places[best] - x) ? frame : best);
+    if (places) this.player.stopAt(places.reduce(nearer, 0));
+  }
+
+  animated(id, frame) {
+    const data = {};
+    for (const { starts, stops, index, pools } of this.tracks.filter((track) => track.id === id)) {
+      const at = Math.min(frame, starts.length - 1);
+      const rows = index?.subarray(starts[at], stops[at]);
+      for (const [name, pool] of pools) {
+        data[name] = rows ? Array.from(rows, (row) => pool[row]) : pool.slice(starts[at], stops[at]);
+      }
+    }
+    return data;
+  }
+
+  show(frame) {
+    const last = this.shown;
+    const moved = ({ starts, stops }) =>
+      last === null || starts[frame] !== starts[last] || stops[frame] !== stops[last];
+    this.shown = frame;
+    this.quietly(() => {
+      for (const id of new Set(this.tracks.filter(moved).map((track) => track.id))) {
+        this.setData(id, { ...this.doc.get_model_by_id(id)?.data, ...this.animated(id, frame) });
+      }
+      for (const [id, name, values] of this.properties) this.setProperties(id, { [name]: values[frame] });
+    });
+  }
+
+  onEvent(id, name, callback) {
+    const model = this.doc.get_model_by_id(id);
+    if (!model) return;
+    const callbacks = model.js_event_callbacks;
+    model.js_event_callbacks = { ...callbacks, [name]: [...(callbacks[name] ?? []), { execute: callback }] };
+  }
+
+  listen([kind, id, name], number) {
+    const report = (...values) => {
+      this.model.set("_gestures", { ...this.model.get("_gestures"), [number]: { at: Math.random(), values } });
+      this.model.save_changes();
+    };
+    if (kind === "tap") this.onEvent(id, "tap", ({ x, y }) => this.model.send([number, [x, y]]));
+    if (kind === "drag") {
+      let start = null;
+      const move = (last) => ({ x, y }) => start && report(start.at, x, y, start.x, start.y, last);
+      this.onEvent(id, "panstart", ({ x, y }) => (start = { at: Math.random(), x, y }));
+      this.onEvent(id, "pan", move(false));
+      this.onEvent(id, "panend", move(true));
+    }
+    if (kind === "change") {
+      const model = this.doc.get_model_by_id(id);
+      const listed = (_, value) => (ArrayBuffer.isView(value) ? Array.from(value) : value);
+      const copy = () => JSON.parse(JSON.stringify(model[name], listed));
+      model?.properties[name].change.connect(() => this.quiet || report(copy()));
+    }
+  }
+}
+
+async function render({ model, el }) {
+  el.classList.add("dynseg-view");
+  const scene = new Scene(model, el, await loadBokeh(model, model.get("setup")[1]));
+  el.scene = scene;
+  model.on("change:revisions", () => scene.refresh());
+  // The style sheet gives `color` a transition, so any change of theme announces itself.
+  el.addEventListener("transitionend", () => scene.followTheme());
+  const watcher = new IntersectionObserver((entries) => {
+    scene.visible = entries.at(-1).isIntersecting;
+    scene.followTheme();
+  });
+  watcher.observe(el);
+  scene.refresh();
+  return () => {
+    watcher.disconnect();
+    scene.queue.then(() => scene.clear());
+  };
+}
+
+export default { render };

@@ -1,0 +1,103 @@
+"""The host widget, in one page that uses all of it."""
+
+from itertools import pairwise
+
+SCENE = """
+import numpy as np, dynseg_lab as dl
+from bokeh.layouts import column
+from dynseg_lab import plots, widgets
+from dynseg_lab.plots import theme
+from dynseg_lab.plots.images import rgba
+from dynseg_lab.widgets import controls
+
+plot = theme.figure("first", "x", "y", x_range=(0, 10), y_range=(0, 10), height=200, tools="tap", name="plot")
+dots, path = theme.source("x", "y", name="dots"), theme.source("x", "y", name="path")
+plot.scatter("x", "y", size=20, source=dots)
+plot.line("x", "y", source=path)
+grid = plots.ImageGrid(width=100, name="lips")
+timeline = plots.Timeline(dl.Segmentation([20, 60], [0, 1], 60, "$$<b>row</b>$$"))
+timeline.figure.name = "bars"
+view = widgets.LiveView(column(plot, grid.figure, timeline.figure, sizing_mode="stretch_width"))
+images = np.random.default_rng(0).integers(0, 255, (60, 8, 12, 3), np.uint8)
+heard, files = [], []
+
+def compute(height):
+    if height == 10:
+        raise dl.InputError("<b>Too high</b>.")
+    return height
+
+def draw(height):
+    dots.data = {"x": np.array([2.0, 8.0]), "y": np.full(2, height)}
+    plot.title.text = f"height {height}"
+    grid.show(images[:1])
+    animation = plots.Animation(60, fps=60)
+    animation.frames(grid.tiles, image=rgba(images)[:, None])
+    animation.frames(timeline.playhead, x=np.arange(60) / 60)
+    animation.reveal(path, x=np.linspace(0, 10, 60), y=np.full(60, height))
+    animation.seek(timeline.figure, np.arange(60) / 60)
+    view.animation = animation
+
+view.on_tap(plot, lambda x, y: heard.append(("tap", round(x), round(y))))
+view.on_select(dots, lambda rows: heard.append(("select", *rows)))
+view.on_drag(plot, lambda drag: drag.last and heard.append(("drag", round(drag.start_x), round(drag.x))))
+height = controls.slider("height", 3, 0, 10)
+upload = widgets.Upload("Up", files.extend)
+panel = widgets.Panel(compute, draw, [view], controls={"height": height}, extras=[upload])
+height.value = 5
+panel
+"""
+
+RECORD_PAINTS = """(root) => {
+    window.painted = []
+    root.querySelector('.dynseg-view').addEventListener('painted', (event) => painted.push(event.detail))
+}"""
+
+
+def test_live_view(lab, tmp_path):
+    with lab.open([SCENE]) as page:
+        panel = page.panel("dots")
+        assert panel.drawn("dots")["y"] == [5, 5], "an update made before display"
+
+        panel.tap("plot", 8, 5)
+        page.until(lambda: set(page.python("heard")) == {("tap", 8, 5), ("select", 1)})
+        panel.drag("plot", (3, 2), (7, 2))
+        page.until(lambda: ("drag", 3, 7) in page.python("heard"))
+
+        panel.root.evaluate(RECORD_PAINTS)
+        with panel.changing("lips", "path"):
+            panel.click("Play")
+        page.until(lambda: page.tab.evaluate("painted.length") > 70)
+        panel.click("Pause")
+        painted = page.tab.evaluate("painted")
+        assert {(after - before) % 60 for before, after in pairwise(painted)} <= {0, 1}
+        panel.tap("bars", 0.5, 0)
+        page.until(lambda: panel.frame() == 30)
+        panel.click("Step forward")
+        assert len(panel.drawn("path")["x"]) == 32
+        page.until(lambda: page.python("view.frame") == 31)
+
+        panel.slide("height", 1)
+        page.until(lambda: "<b>Too high</b>. The figures show the previous result." in panel.text())
+        panel.slide("height", 0.2)
+        page.until(lambda: panel.drawn("dots")["y"] == [2, 2])
+
+        big = tmp_path / "über groß.bin"
+        big.write_bytes(bytes(range(256)) * 45_000)
+        panel.upload(big)
+        (copy,) = page.until(lambda: page.python("[str(file) for file in files]"))
+        assert copy.endswith(big.name) and big.read_bytes() == type(big)(copy).read_bytes()
+
+        before = panel.drawn("lips")
+        page.reload()
+        panel = page.panel("dots")
+        assert (panel.drawn("dots")["y"], panel.frame(), panel.drawn("lips")) == ([2, 2], 31, before)
+        assert panel.property("plot", "title.text") == "height 2"
+
+        page.python("plot.hspan(y=[4], name='added') and None")
+        page.panel("added")
+        page.until(lambda: len(panel.drawn("path")["x"]) == 32)
+
+        light = panel.property("plot", "title.text_color")
+        page.theme("Dark")
+        page.until(lambda: panel.property("plot", "title.text_color") != light)
+        page.theme("Light")
