@@ -1,7 +1,9 @@
 from . import datasets as datasets
+from . import io as io
 from . import linear as linear
 from . import metrics as metrics
 from . import plots as plots
+from . import video as video
 from . import widgets as widgets
 from .agents import Agent as Agent
 from .agents import Interaction as Interaction
@@ -10,6 +12,11 @@ from .errors import InputError as InputError
 from .estimator import load as load
 from .fitting import Progress as Progress
 from .fitting import StageCache as StageCache
+from .inputs import mend_gaps as mend_gaps
+from .inputs import resample as resample
+from .io.recordings import read_recording as read_recording
+from .io.recordings import read_recordings as read_recordings
 from .linear import identify as identify
 from .recording import Recording as Recording
 from .segmentation import Segmentation as Segmentation
+from .video.lips import locate_mouth as locate_mouth

@@ -1,4 +1,11 @@
 from .portrait import MouthShape as MouthShape
+from .public import GRID_CREDIT as GRID_CREDIT
+from .public import MOCAP6_CREDIT as MOCAP6_CREDIT
+from .public import grid_is_local as grid_is_local
+from .public import grid_paths as grid_paths
+from .public import grid_words as grid_words
+from .public import load_grid as load_grid
+from .public import load_mocap6 as load_mocap6
 from .speaker import MOVEMENTS as MOVEMENTS
 from .speaker import Movement as Movement
 from .speaker import SyntheticVideo as SyntheticVideo

@@ -1,5 +1,5 @@
 """Whatever a user hands to a model, as checked recordings."""
 
-from dynseg_lab.inputs.convert import Data, as_recordings, match_channels
+from dynseg_lab.inputs.convert import Data, as_recordings, match_channels, mend_gaps, resample
 
-__all__ = ["Data", "as_recordings", "match_channels"]
+__all__ = ["Data", "as_recordings", "match_channels", "mend_gaps", "resample"]

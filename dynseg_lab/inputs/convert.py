@@ -1,40 +1,144 @@
-"""Arrays, DataFrames and lists of them as finite recordings with the same channels."""
+"""Arrays, DataFrames and lists of them as finite recordings with the same channels and rate."""
 
+import os
 from dataclasses import replace
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from dynseg_lab.errors import InputError
+from dynseg_lab.errors import InputError, check_count, check_number
+from dynseg_lab.inputs.clock import clock_at
+from dynseg_lab.inputs.gaps import check_complete, mend
 from dynseg_lab.limits import check_size
 from dynseg_lab.recording import Recording
 
 Data: TypeAlias = Any
 """A Recording, an array, a DataFrame, or a list of them."""
 
+NO_RATE = 1.0
+_RATE_TOLERANCE = 0.05
+
 
 def as_recordings(data: Data) -> list[Recording]:
-    """Named, finite recordings that share their channels. The caller's data is never changed."""
-    items = list(data) if isinstance(data, list | tuple) else [data]
-    if not items:
-        raise InputError("No recordings were given.")
-    recordings = [item if isinstance(item, Recording) else Recording(item) for item in items]
-    recordings = [r if r.name else replace(r, name=f"recording {i + 1}") for i, r in enumerate(recordings)]
+    """Named, finite recordings that share their channels and rate. The caller's data is never changed."""
+    recordings = _convert(data)
     first = recordings[0]
     check_size("The data", sum(map(len, recordings)), first.n_channels)
     for recording in recordings:
-        if not np.isfinite(recording.values).all():
-            raise InputError(f"{recording.name} has missing values.")
-    return match_channels(recordings, first.channels, first.n_channels, owner=first.name)
+        check_complete(recording)
+    named = next((recording for recording in recordings if recording.channels), first)
+    timed = next((recording for recording in recordings if recording.fps != NO_RATE), first)
+    _check_rates(recordings, timed.fps, timed.name)
+    return match_channels(recordings, named.channels, named.n_channels, owner=named.name)
 
 
 def match_channels(
-    recordings: list[Recording], channels: tuple[str, ...], n_channels: int, *, owner: str = "the model"
+    recordings: list[Recording],
+    channels: tuple[str, ...],
+    n_channels: int,
+    *,
+    fps: float | None = None,
+    owner: str = "the model",
 ) -> list[Recording]:
-    """The recordings with the channels that `owner` has, in its order."""
+    """The recordings with the channels that `owner` has, in its order. Another rate than `fps` is refused.
+
+    Channels are matched by name where both sides have names, and by position otherwise.
+    """
+    if fps is not None:
+        _check_rates(recordings, fps, owner)
+    return [_matched(recording, tuple(channels), n_channels, owner) for recording in recordings]
+
+
+def mend_gaps(data: Data, max_gap: int) -> list[Recording]:
+    """Fill gaps (NaN, infinity) of up to `max_gap` frames linearly, and split recordings at longer ones.
+
+    A piece is named like ``walk.csv[120:400]`` and knows its ``start_time``. ``notes`` says what was done.
+    """
+    check_count("max_gap", max_gap, least=0)
+    return [piece for recording in _convert(data) for piece in mend(recording, max_gap)]
+
+
+def resample(data: Data, fps: float) -> list[Recording]:
+    """The recordings at `fps` frames per second, interpolated linearly."""
+    check_number("fps", fps, least=1e-9)
+    return [_at_rate(recording, fps) for recording in _convert(data)]
+
+
+def same_rate(fps: float, other: float) -> bool:
+    """Whether a frame means the same at both rates. A source without a rate agrees with any."""
+    return NO_RATE in (fps, other) or abs(fps / other - 1) <= _RATE_TOLERANCE
+
+
+def _at_rate(recording: Recording, fps: float) -> Recording:
+    if recording.fps == fps:
+        return recording
+    clock = clock_at(fps, recording.times, recording.name, recording.n_channels)
+    truth = None if recording.truth is None else clock.labels(np.asarray(recording.truth))
+    notes = (*recording.notes, f"Resampled from {recording.fps:g} to {fps:g} fps.")
+    return replace(recording, values=clock.values(recording.values), fps=fps, truth=truth, notes=notes)
+
+
+def _convert(data: Data) -> list[Recording]:
+    items = list(data) if isinstance(data, list | tuple) else [data]
+    if not items:
+        raise InputError("No recordings were given.")
+    rows = isinstance(items[0], list | tuple) and len(items[0]) and isinstance(items[0][0], Real)
+    if isinstance(items[0], Real) or rows:  # One recording, written as plain lists.
+        items = [items]
+    return [_as_recording(item, f"recording {number}") for number, item in enumerate(items, 1)]
+
+
+def _as_recording(item: Any, name: str) -> Recording:
+    if isinstance(item, Recording):
+        return item if item.name else replace(item, name=name)
+    if isinstance(item, str | os.PathLike):
+        raise InputError(
+            f"Got the path {os.fspath(item)!r} in place of data. Read it with dl.read_recording."
+        )
+    if hasattr(item, "iloc"):
+        from dynseg_lab.inputs.columns import frame_as_table, table_as_recording
+
+        return table_as_recording(frame_as_table(item.to_frame() if item.ndim == 1 else item, name))
+    try:
+        values = item.astype(float).filled(np.nan) if np.ma.isMaskedArray(item) else np.asarray(item)
+    except ValueError as error:
+        raise InputError(f"The rows of {name} differ in length. Give a (frames, channels) array.") from error
+    if values.ndim == 0:
+        raise InputError(f"Expected a Recording, an array or a DataFrame; got a {type(item).__name__}.")
+    return Recording(values, name=name)
+
+
+def _check_rates(recordings: list[Recording], fps: float, owner: str) -> None:
     for recording in recordings:
-        if recording.n_channels != n_channels:
+        if not same_rate(recording.fps, fps):
             raise InputError(
-                f"{recording.name} has {recording.n_channels} channels; {owner} has {n_channels}."
+                f"{recording.name} has {recording.fps:g} frames per second; {owner} has {fps:g}. A model counts "
+                f"frames, so it needs one rate: use dl.resample(data, {fps:g})."
             )
-    return recordings
+
+
+def _matched(recording: Recording, channels: tuple[str, ...], n_channels: int, owner: str) -> Recording:
+    own = recording.channels
+    if own and channels and own != channels:
+        if sorted(own) != sorted(channels) or len(set(own)) < len(own):
+            raise InputError(
+                f"{recording.name} has the {len(own)} channels {_some(own, channels)}; {owner} has the "
+                f"{len(channels)} channels {_some(channels, own)}. They must be the same: rename them, or choose "
+                "the shared ones with columns= (--columns on the command line)."
+            )
+        order = [own.index(channel) for channel in channels]
+        return replace(recording, values=recording.values[:, order], channels=channels)
+    if recording.n_channels != n_channels:
+        content = "lip images" if recording.image_shape else f"{recording.n_channels} channels"
+        raise InputError(
+            f"{recording.name} has {content}; {owner} has {n_channels} channels. They must be the same: give "
+            "recordings of one kind, each shaped (frames, channels), and choose the shared columns."
+        )
+    return replace(recording, channels=channels) if channels and not own else recording
+
+
+def _some(names: tuple[str, ...], others: tuple[str, ...]) -> str:
+    """A few of `names`, first those that `others` lacks."""
+    shown = sorted(names, key=lambda name: name in others)[:8]
+    return ", ".join(map(repr, shown)) + ", …" * (len(names) > 8)

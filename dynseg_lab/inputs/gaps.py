@@ -1,0 +1,77 @@
+"""Missing values: saying where they are, filling short gaps and splitting at long ones."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dynseg_lab.arrays import Bools
+from dynseg_lab.errors import InputError
+from dynseg_lab.recording import Recording
+
+_SHORTEST_PIECE = 10
+
+
+def runs(flags: Bools) -> list[tuple[int, int]]:
+    """The half-open [start, stop) of each run of True."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def describe_runs(spans: list[tuple[int, int]]) -> str:
+    """Such as "13 frames (0–11, 40)"."""
+    shown = [f"{start}–{stop - 1}" if stop - start > 1 else str(start) for start, stop in spans[:5]]
+    count = sum(stop - start for start, stop in spans)
+    return f"{count} frame{'s' * (count > 1)} ({', '.join(shown + ['…'] * (len(spans) > 5))})"
+
+
+def missing_frames(recording: Recording) -> Bools:
+    """Frames that hold NaN or infinity."""
+    return ~(np.isfinite(recording.values.min(axis=1)) & np.isfinite(recording.values.max(axis=1)))
+
+
+def check_complete(recording: Recording, lines: np.ndarray | None = None) -> None:
+    """Refuse NaN and infinity, naming the first. `lines` is the line of the file that each frame is on."""
+    missing = missing_frames(recording)
+    if not missing.any():
+        return
+    row = int(missing.argmax())
+    if recording.image_shape:
+        problem = f"shows no face in {describe_runs(runs(missing))}"
+    else:
+        column = int(np.isfinite(recording.values[row]).argmin())
+        kind = "an empty or NaN" if np.isnan(recording.values[row, column]) else "an infinite"
+        title = repr(recording.channels[column]) if recording.channels else column
+        place = "counting from 0" if lines is None else f"line {lines[row]} of the file"
+        problem = (
+            f"has {kind} value in row {row} ({place}), column {title}; {missing.sum()} of its rows have gaps"
+        )
+    raise InputError(
+        f"{recording.name} {problem}. To fill gaps of up to N frames and split at longer ones, use "
+        "dl.mend_gaps(data, max_gap=N), read_recordings(paths, max_gap=N) or --max-gap N."
+    )
+
+
+def mend(recording: Recording, max_gap: int) -> list[Recording]:
+    """`recording` with gaps of up to `max_gap` frames filled, and cut where a longer one remains."""
+    missing = missing_frames(recording)
+    if not missing.any():
+        return [recording]
+    values, filled, cut = recording.values.copy(), np.zeros_like(missing), np.zeros_like(missing)
+    for index, column in enumerate(values.T):
+        unknown = ~np.isfinite(column)
+        if unknown.all():
+            title = repr(recording.channels[index]) if recording.channels else index
+            raise InputError(f"Column {title} of {recording.name} has no values. Choose the other columns.")
+        for start, stop in runs(unknown):
+            (filled if stop - start <= max_gap else cut)[start:stop] = True
+        column[unknown] = np.interp(np.flatnonzero(unknown), np.flatnonzero(~unknown), column[~unknown])
+    notes = [f"Filled gaps: {describe_runs(runs(filled & ~cut))}."] if (filled & ~cut).any() else []
+    if not cut.any():
+        return [replace(recording, values=values, notes=(*recording.notes, *notes))]
+    for start, stop in runs(~cut):  # A scrap between two long gaps is too short for any model.
+        cut[start:stop] = stop - start < min(_SHORTEST_PIECE, len(recording) // 4)
+    if cut.all():
+        raise InputError(f"Nothing is left of {recording.name} between its gaps. Raise max_gap ({max_gap}).")
+    notes.append(f"Split at gaps longer than {max_gap} frames, leaving out {describe_runs(runs(cut))}.")
+    whole = replace(recording, values=values, notes=(*recording.notes, *notes))
+    return [replace(whole[start:stop], name=f"{whole.name}[{start}:{stop}]") for start, stop in runs(~cut)]

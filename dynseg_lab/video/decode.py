@@ -1,0 +1,152 @@
+"""The frames of a video file or a folder of images, one at a time, with true times and rotation."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from PIL import Image, ImageOps
+
+from dynseg_lab.arrays import Floats, Pixels
+from dynseg_lab.errors import InputError
+from dynseg_lab.limits import MAX_PIXELS, MAX_VIDEO_FRAMES, check_limit
+from dynseg_lab.video.geometry import Pose, Window, cut
+
+IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One picture as it is stored.
+
+    Attributes:
+        pixels: (height, width, 3) bytes, C-ordered.
+        time: In seconds; None if the source has no clock.
+        turns: Anticlockwise quarter turns that bring it upright.
+        damaged: Whether the decoder reported a fault in it.
+    """
+
+    pixels: Pixels
+    time: float | None = None
+    turns: int = 0
+    damaged: bool = False
+
+    @property
+    def upright(self) -> Pixels:
+        return np.rot90(self.pixels, self.turns)
+
+    @property
+    def size(self) -> complex:
+        """Upright width + i·height."""
+        height, width, _ = self.upright.shape
+        return complex(width, height)
+
+    def cut(self, pose: Pose, window: Window) -> Floats:
+        """A patch of the upright picture. Turning the pose is far cheaper than turning the pixels."""
+        height, width, _ = self.pixels.shape
+        corner = (0, width, complex(width, height), 1j * height)[self.turns]
+        return cut(self.pixels, Pose(corner, 1j**self.turns).after(pose), window)
+
+
+Source = str | os.PathLike[str] | Pixels
+"""A video file, a folder of images, or RGB bytes: (frames, height, width, 3) or one image."""
+
+
+def source_name(source: Source) -> str:
+    return "the images" if isinstance(source, np.ndarray) else Path(source).absolute().name
+
+
+def iter_frames(source: Source) -> Iterator[Frame]:
+    """Stream the frames of `source`; only one is in memory at a time."""
+    if isinstance(source, np.ndarray):
+        if source.dtype != np.uint8 or source.ndim not in (3, 4) or source.shape[-1] != 3:
+            raise InputError(
+                f"Images must be uint8 of shape (frames, height, width, 3); got {source.dtype} {source.shape}."
+            )
+        return (Frame(_packed(image)) for image in source.reshape(-1, *source.shape[-3:]))
+    path = Path(source)
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    return _folder_frames(path) if path.is_dir() else _video_frames(path)
+
+
+def read_frames(source: Source, n_frames: int = 1) -> Pixels:
+    """The first `n_frames` whole frames, upright, as (frames, height, width, 3) bytes."""
+    return np.stack([frame.upright for frame in islice(iter_frames(source), n_frames)])
+
+
+def _packed(image: Pixels) -> Pixels:
+    return np.require(image, np.uint8, ["C", "W"])
+
+
+def _video_frames(path: Path) -> Iterator[Frame]:
+    try:
+        # Playlists name other files and addresses; a recording is one local file.
+        with av.open(
+            str(path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace"
+        ) as container:
+            if not container.streams.video:
+                raise InputError(f"{path.name} holds no video.")
+            yield from _decode(container, path.name)
+    except av.FFmpegError as error:
+        raise InputError(f"{path.name} cannot be read as a video: {error.strerror}.") from error
+
+
+def _decode(container: "av.container.InputContainer", name: str) -> Iterator[Frame]:
+    stream = container.streams.video[0]
+    if stream.codec_context is None:
+        raise InputError(f"{name} uses a video codec that cannot be decoded. Convert it to H.264.")
+    check_limit(name, stream.width * stream.height, MAX_PIXELS, "pixels per frame")
+    check_limit(name, stream.frames, MAX_VIDEO_FRAMES, "frames")
+    if container.duration and stream.average_rate and stream.average_rate <= 240:
+        expected = int(container.duration / av.time_base * stream.average_rate)
+        check_limit(name, expected, MAX_VIDEO_FRAMES, "frames")
+    if stream.width * stream.height > 500_000:
+        stream.thread_type = "AUTO"
+    stretch = float(stream.sample_aspect_ratio or 1)
+    step = 1 / float(stream.guessed_rate or 25)
+    to_rgb, count = VideoReformatter(), 0
+    for packet in container.demux(stream):
+        try:
+            pictures = packet.decode()
+        except av.InvalidDataError:
+            continue  # The hole that this leaves in the times is bridged later.
+        for picture in pictures:
+            rgb = to_rgb.reformat(picture, round(picture.width * stretch), picture.height, "rgb24")
+            time = count * step if picture.pts is None else picture.time
+            count += 1
+            check_limit(name, count, MAX_VIDEO_FRAMES, "frames or more")
+            turns = round(picture.rotation / 90) % 4
+            yield Frame(_packed(rgb.to_ndarray()), time, turns, picture.is_corrupt)
+    if not count:
+        raise InputError(f"{name} has no frame that can be decoded. It may be cut short or damaged.")
+
+
+def _folder_frames(folder: Path) -> Iterator[Frame]:
+    files = [f for f in folder.iterdir() if f.suffix.lower() in IMAGE_SUFFIXES and not f.name.startswith(".")]
+    if not files:
+        raise InputError(f"The folder {folder} holds no images. Name the files in it that you want to read.")
+    check_limit(folder.name, len(files), MAX_VIDEO_FRAMES, "frames")
+    for file in sorted(files, key=_counting_order):
+        try:
+            with Image.open(file) as image:
+                check_limit(file.name, image.width * image.height, MAX_PIXELS, "pixels per frame")
+                upright = ImageOps.exif_transpose(image)
+                if upright.mode.startswith("I;16"):
+                    upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+                frame = Frame(_packed(np.asarray(upright.convert("RGB"))))
+        except Image.DecompressionBombError as error:
+            raise InputError(f"{file.name} is past the limit of {MAX_PIXELS:,} pixels per frame.") from error
+        except OSError:
+            frame = Frame(np.zeros((1, 1, 3), np.uint8), damaged=True)
+        yield frame
+
+
+def _counting_order(file: Path) -> list[str | int]:
+    """frame2 comes before frame10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", file.name.lower()))]

@@ -1,0 +1,105 @@
+"""Where the mouth is in a face: lips are redder than skin, and rich in horizontal edges."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from dynseg_lab.arrays import Floats, Pixels
+from dynseg_lab.video.face import grey
+from dynseg_lab.video.geometry import CROP_SHAPE, Pose, Window, cut
+
+# The whole face in face coordinates, and the crop in the mouth's own: the same unit, from the lips' middle.
+PORTRAIT = Window(-0.4 - 0.42j, 0.8 + 1.0j, 100, 80)
+CROP = Window(-0.231 - 0.112j, 0.462 + 0.308j, *CROP_SHAPE[:2])
+
+_EYE, _LIPS, _UPPER_LIP = 0.185 - 0.22j, 0.25j, 0.025
+_SKIN_TINT = np.array([1.25, 0.92, 0.74])
+
+
+def hue_map(images: Pixels | Floats) -> Floats:
+    """Redness, R / (R + G), of (..., height, width, 3) images: higher on lips than on skin, in any light."""
+    red, green = np.moveaxis(_unit_range(images)[..., :2], -1, 0) + 0.02
+    return red / (red + green)
+
+
+def edge_map(images: Pixels | Floats) -> Floats:
+    """Strength of horizontal edges in (..., height, width, 3) images: the vertical slope of log brightness."""
+    brightness = np.log(grey(_unit_range(images)) + 0.04)
+    return np.abs(gaussian_filter(brightness, 1.0, order=(1, 0), axes=(-2, -1), mode="nearest"))
+
+
+def lip_map(images: Pixels | Floats) -> Floats:
+    """Both cues as one: edges, counted for more where the image is redder than its surroundings."""
+    hue = hue_map(images)
+    hue = np.maximum(hue, np.quantile(hue, 0.4))  # Or skin beside a blue wall would count as red.
+    redder = gaussian_filter(hue, 1.0, axes=(-2, -1)) - gaussian_filter(hue, (9.0, 14.0), axes=(-2, -1))
+    # The constant leaves edges in charge of a grey video.
+    return (np.maximum(redder, 0) + 0.003) * gaussian_filter(edge_map(images), 1.5, axes=(-2, -1))
+
+
+def _unit_range(images: Pixels | Floats) -> Floats:
+    return images.astype(np.float32) / (255 if images.dtype == np.uint8 else 1)
+
+
+def mouth_pose(portrait: Floats) -> Pose:
+    """The mouth's pose in face coordinates, from a face's mean `PORTRAIT` view.
+
+    The eyes give the angle and, with the lips, the size. All of it is read off the face itself, so
+    clips of one person agree without ever being compared.
+    """
+    pixels = (portrait * 255 + 0.5).astype(np.uint8)
+    to_pixels = Pose(PORTRAIT.corner, PORTRAIT.size.real / PORTRAIT.columns).inverse()
+    face = Pose()
+    for _ in range(3):  # Each pass looks at a better-centred face, and so forgets more of the first guess.
+        view = cut(pixels, to_pixels.after(face), PORTRAIT)
+        dark = gaussian_filter(grey(view), 4.0) - gaussian_filter(grey(view), 1.0)
+        left, right = (_peak(dark, eye, 0.04 + 0.035j, 0.04 + 0.025j) for eye in (-_EYE.conjugate(), _EYE))
+        lips = _lips(view, (left + right).real / 2)
+        level = (right - left) / abs(right - left)
+        height = ((lips - (left + right) / 2) / level).imag / (_LIPS - _EYE).imag
+        size = (height + abs(right - left) / (2 * _EYE.real)) / 2
+        face = face.after(Pose(lips, level * np.clip(size, 0.8, 1.25))).after(Pose(-_LIPS))
+    return face.after(Pose(_LIPS))
+
+
+def _near(point: complex, spread: complex) -> Floats:
+    offset = PORTRAIT.points - point
+    return np.exp(-0.5 * ((offset.real / spread.real) ** 2 + (offset.imag / spread.imag) ** 2))
+
+
+def _peak(score: Floats, expected: complex, doubt: complex, size: complex) -> complex:
+    """The centre of the blob of about `size` that is strongest within about `doubt` of `expected`."""
+    mass, points = np.maximum(score, 0) ** 2 + 1e-12, PORTRAIT.points
+    centre = points.flat[np.argmax(mass * _near(expected, doubt))]
+    for _ in range(6):
+        centre = np.average(points, weights=mass * _near(centre, size))
+    return complex(centre)
+
+
+def _lips(view: Floats, midline: float) -> complex:
+    """The middle of the lips: the row of their blob, and the column about which they are most symmetric."""
+    x = PORTRAIT.points[0].real
+    score = np.sqrt(lip_map(view)) @ np.exp(-0.5 * ((x - midline) / 0.07) ** 2)
+    row = _peak(score[:, None], _LIPS, 1 + 0.07j, 1 + 0.05j).imag
+    hue = hue_map(view)
+    for _ in range(2):
+        near, symmetry = _near(complex(midline, row), 0.13 + 0.06j), np.zeros(2 * len(x) - 1)
+        for cue in (grey(view), hue):
+            detail = gaussian_filter(cue, 1.0, order=(1, 0)) * near
+            symmetry += sum(np.convolve(line, line) for line in detail) / ((detail**2).sum() + 1e-12)
+        weights = np.maximum(symmetry - 0.7 * symmetry.max(), 0) + 1e-12
+        midline = np.average(np.linspace(x[0], x[-1], len(symmetry)), weights=weights)
+    # The top of the upper lip depends least on how much the mouth was open.
+    darkening = -gaussian_filter(view[..., 1], 1.0, order=(1, 0)) @ np.exp(-0.5 * ((x - midline) / 0.08) ** 2)
+    top = _peak(darkening[:, None], 1j * (row - _UPPER_LIP), 1 + 0.03j, 1 + 0.02j).imag
+    return complex(midline, top + _UPPER_LIP)
+
+
+def white_balance(portrait: Floats) -> Floats:
+    """RGB gains that give the skin a standard tint at its own brightness. A grey video stays grey.
+
+    Cameras drift between takes, and a model would spend classes on the difference.
+    """
+    skin = np.median(portrait[_near(0.2j, 0.24 + 0.22j) > 0.6], axis=0) + 0.01
+    if np.ptp(skin) < 0.02:
+        return np.ones(3)
+    return np.clip(_SKIN_TINT * grey(skin) / skin, 0.5, 2.0)
