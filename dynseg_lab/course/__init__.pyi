@@ -3,3 +3,4 @@ from .launch import open_course as open_course
 from .launch import present as present
 from .lessons import copy_lessons as copy_lessons
 from .lessons import lesson_paths as lesson_paths
+from .openings import find_openings as find_openings

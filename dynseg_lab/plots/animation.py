@@ -1,7 +1,7 @@
 """What changes in a figure from frame to frame, worked out in advance so that a browser can play it alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ from bokeh.models import ColumnDataSource
 from numpy.typing import ArrayLike
 
 from dynseg_lab.arrays import Ints
+from dynseg_lab.features import Projection
+from dynseg_lab.plots.images import rgba
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,7 @@ class Track:
     starts: Ints
     stops: Ints
     index: Ints | None = None
+    projection: Projection | None = None  # if set, the pool holds features, to be shown as images
 
 
 @dataclass(eq=False)
@@ -96,6 +99,15 @@ class Animation:
         arrays = {name: np.asarray(pool) for name, pool in pools.items()}
         self.tracks.append(Track(source, arrays, edges[:-1], edges[1:], chosen.ravel()))
 
+    def lips(self, source: ColumnDataSource, projection: Projection, features: ArrayLike) -> None:
+        """Show ``projection.to_images(features[f])`` in column ``image``, for a hundredth of the bytes.
+
+        `features` is (n_frames, rows, k), or (n_frames, k) for one image. The browser multiplies them out.
+        """
+        bounded = np.clip(np.nan_to_num(features), -1e9, 1e9).astype(np.float32)
+        self.frames(source, image=bounded[:, None] if bounded.ndim == 2 else bounded)
+        self.tracks[-1] = replace(self.tracks[-1], projection=projection)
+
     def values(self, model: Any, name: str, values: ArrayLike) -> None:
         """Set a plain property, such as a range's ``end``, to ``values[f]``."""
         listed = np.asarray(values).tolist()
@@ -116,6 +128,8 @@ class Animation:
                 rows = slice(track.starts[frame], track.stops[frame])
                 chosen = rows if track.index is None else track.index[rows]
                 columns |= {name: pool[chosen] for name, pool in track.pools.items()}
+                if track.projection is not None:
+                    columns["image"] = rgba(track.projection.to_images(columns["image"]))
         return columns
 
     def _check_length(self, name: str, values: Any) -> None:

@@ -83,7 +83,11 @@ class ImageGrid:
         pitch = (self._width - self._margin) / self.columns
         width = pitch - _GAP
         height = width * images.shape[1] / images.shape[2]
-        row_pitch = height + _GAP + (0 if captions is None else _CAPTION_HEIGHT)
+        texts = [""] * count if captions is None else [str(caption) for caption in captions]
+        captioned = row[[bool(text) for text in texts]]
+        # Captions under the last row alone need no room between the rows.
+        between = _CAPTION_HEIGHT if (captioned < row.max(initial=0)).any() else 0
+        row_pitch = height + _GAP + between
         self._cell = (pitch, row_pitch)
         y = row * row_pitch + (height + _GAP) / 2
         self.tiles.data = {
@@ -93,13 +97,14 @@ class ImageGrid:
             "width": np.full(count, width),
             "height": np.full(count, height),
             "caption_y": y + (height + _CAPTION_HEIGHT) / 2 + 1,
-            "caption": [""] * count if captions is None else [str(caption) for caption in captions],
+            "caption": texts,
             "color": ["#00000000"] * count if colors is None else list(colors),
         }
         label_y = np.arange(len(self._row_labels)) * row_pitch + (height + _GAP) / 2
         self._labels.data = {"y": label_y, "text": self._row_labels}
         plot = self.figure
-        plot.frame_height = round((row.max(initial=0) + 1) * row_pitch)
+        total = round((row.max(initial=0) + 1) * row_pitch - between)
+        plot.frame_height = total + (0 if captions is None else _CAPTION_HEIGHT)
         plot.height = plot.frame_height + (26 if plot.title.text else 0)
         theme.set_range(plot.y_range, plot.frame_height, 0)
 

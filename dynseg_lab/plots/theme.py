@@ -61,8 +61,10 @@ def figure(
 
     `options` go to ``bokeh.plotting.figure``. There is a toolbar only if ``toolbar_location`` asks for one.
     """
-    fixed = "width" in options or "frame_width" in options
-    defaults = {"tools": "", "toolbar_location": None, "sizing_mode": None if fixed else "stretch_width"}
+    if "frame_width" in options:
+        options.setdefault("width", options["frame_width"] + 60)
+    sizing = "fixed" if "width" in options else "stretch_width"
+    defaults = {"tools": "", "toolbar_location": None, "sizing_mode": sizing}
     plot = plotting.figure(
         title=title,
         x_axis_label=x_label,

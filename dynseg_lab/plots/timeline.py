@@ -69,7 +69,7 @@ class Timeline:
         self._seconds = seconds
         self.bars = theme.source(*_COLUMNS, name=name)
         self.playhead = theme.source("x", name=f"{name} playhead")
-        options = {"x_range": (0, 1), "y_range": (0.5, -0.5), "frame_height": 28} | options
+        options = {"x_range": (0, 1), "y_range": (0.5, -0.5), "frame_height": 28, **options}
         self.figure = plot = theme.figure(title, "time (s)" if seconds else "frame", **options)
         add_time_zoom(plot)
         plot.grid.visible = False

@@ -1,6 +1,10 @@
 from . import controls as controls
 from .live_view import LiveView as LiveView
+from .one_system import delta_slider as delta_slider
+from .one_system import eigenvalue_flow as eigenvalue_flow
 from .panel import Panel as Panel
+from .pictures import curves as curves
+from .pictures import filmstrip as filmstrip
 from .runner import Runner as Runner
 from .sources import LipSource as LipSource
 from .upload import Upload as Upload

@@ -26,6 +26,7 @@ def slider(
     *,
     log: bool = False,
     live: bool = True,
+    room: int = 185,
     **options: Any,
 ) -> Any:
     """A slider of whole numbers if all its numbers are ints, otherwise of floats.
@@ -33,9 +34,10 @@ def slider(
     Args:
         log: Equal steps are equal ratios; `step` is then in decades.
         live: False reports only on release, for slow work.
+        room: Pixels for the track and the readout.
         options: For the ipywidgets slider, such as ``tooltip`` or ``readout_format``.
     """
-    options = _labelled(label, 185) | {"value": value, "continuous_update": live} | options
+    options = _labelled(label, room) | {"value": value, "continuous_update": live} | options
     if log:
         bounds = {"min": math.log10(low), "max": math.log10(high), "step": step or 0.05}
         return ipywidgets.FloatLogSlider(**bounds, **{"readout_format": ".3g"} | options)

@@ -230,8 +230,7 @@ class LiveView(anywidget.AnyWidget):
             del self._entries[key], self._revisions[key]
             self._unsent.discard(key)
         self._models = set(self._document.models)
-        item = {"doc": self._document.to_json(deferred=False), "root_id": self.root.id}
-        self._put("document", json.dumps(item))
+        self._put("document", json.dumps(self._document.to_json(deferred=False)))
 
     def _put(self, key: str, value: Any, *, force: bool = False) -> None:
         if force or key not in self._entries or self._entries[key] != value:

@@ -77,6 +77,9 @@ class Panel(ipywidgets.VBox):
             source.observe(lambda _: self.refresh(), "recordings")
         self.refresh()
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({_values(self.controls)})"
+
     @property
     def result(self) -> Any:
         """What is drawn, or None if nothing is yet. From a cell, this waits for a run in the background."""
@@ -135,7 +138,9 @@ class Panel(ipywidgets.VBox):
 
     def redraw(self) -> None:
         """Draw the present result again."""
-        self._attempt(lambda: self._shown and self._show(*self._shown))
+        with self._lock:
+            if self._shown is not None:
+                self._attempt(partial(self._show, *self._shown))
 
     def guarded(self, callback: Callable[..., Any]) -> Callable[..., None]:
         """`callback`, with its errors shown in place and its changes to the figures sent together."""

@@ -1,6 +1,7 @@
 """Where a panel's recordings come from: the caller, or the control that switches among kinds of lips."""
 
 import threading
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,9 @@ import ipywidgets
 import traitlets
 
 import dynseg_lab as dl
+from dynseg_lab.arrays import Floats
 from dynseg_lab.errors import InputError, check_choice, check_count
+from dynseg_lab.features import Projection, fit_projection
 from dynseg_lab.fitting import ProgressCallback
 from dynseg_lab.inputs import Data, as_recordings
 from dynseg_lab.recording import Recording
@@ -68,7 +71,7 @@ class LipSource(Source):
         self.switch = controls.choice("Lips", _KINDS, kind)
         self.switch.observe(self._switched, "value")
         path = controls.text("or path", placeholder="talk.mp4", width=130)
-        path.observe(lambda change: change.new and self.use_videos([change.new.strip()]), "value")
+        path.observe(lambda change: self.use_videos([change.new.strip()]) if change.new else None, "value")
         self._own = controls.row(Upload("Upload video", self.use_videos, accept="video/*,.mpg"), path)
         controls.set_visible(self._own, False)
         self.children = (self.switch, self._own, self.caption, self.runner)
@@ -134,6 +137,17 @@ def require_video(recordings: list[Recording]) -> list[Recording]:
         first = recordings[0]
         raise InputError(f"{first.name} holds {first.n_channels} channels, and this view needs a video.")
     return recordings
+
+
+def features_of(recordings: list[Recording], n_components: int) -> tuple[Projection, list[Floats]]:
+    """The PCA of these recordings and their features, remembered so that no slider waits for it."""
+    return _features_of(tuple(recordings), n_components)
+
+
+@lru_cache(maxsize=4)
+def _features_of(recordings: tuple[Recording, ...], n_components: int) -> tuple[Projection, list[Floats]]:
+    projection = fit_projection(recordings, n_components)
+    return projection, [projection.transform(recording.values) for recording in recordings]
 
 
 def _list(recordings: list[Recording]) -> str:

@@ -26,12 +26,17 @@ def encode_column(values: Any) -> Any:
 
 def encode_animation(animation: Animation) -> dict[str, Any]:
     """The animation under the key ``animation``, and each pool under its own, to be sent only once."""
-    entries, tracks = {}, []
+    entries: dict[str, Any] = {}
+    tracks = []
     for number, track in enumerate(animation.tracks):
         keys = {name: f"pool {number} {name}" for name in track.pools}
         entries |= {keys[name]: encode_column(pool) for name, pool in track.pools.items()}
         rows = {"starts": track.starts, "stops": track.stops, "index": track.index}
         ends = {name: encode_column(row.astype(np.int32)) for name, row in rows.items() if row is not None}
+        if (projection := track.projection) is not None and projection.image_shape is not None:
+            images = 255 * np.vstack([projection.mean, projection.basis * projection.scale])
+            entries[f"pool {number}"] = encode_column(images.astype(np.float32))
+            ends["basis"] = {"key": f"pool {number}", "shape": list(projection.image_shape[:2])}
         tracks.append({"id": track.source.id, "pools": keys, **ends})
     entries["animation"] = {
         "length": animation.n_frames,

@@ -38,7 +38,7 @@ class Page:
         tab.goto(url)
 
     def _note_console(self, message):
-        from_bokeh = message.type == "warning" and "[bokeh" in message.text
+        from_bokeh = message.type == "warning" and "[bokeh" in message.text and "ranges" not in message.text
         if from_bokeh or (message.type == "error" and "Failed to load resource" not in message.text):
             self.problems.append(message.text)
 

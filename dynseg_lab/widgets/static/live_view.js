@@ -29,10 +29,22 @@ function decodeColumn(Bokeh, column) {
   return shape.length === 1 ? rows : rows.map((row) => ndarray(row.buffer, { dtype, shape }));
 }
 
+// `basis` is the mean image, then one image for each feature, as RGB from 0 to 255.
+function toImage(Bokeh, features, [mean, ...basis], shape) {
+  const sum = mean.slice();
+  for (let k = 0; k < features.length; k++) {
+    const [weight, image] = [features[k], basis[k]];
+    for (let i = 0; i < sum.length; i++) sum[i] += weight * image[i];
+  }
+  const pixels = new Uint8ClampedArray((sum.length / 3) * 4).fill(255);
+  for (let i = 0; i < sum.length; i++) pixels[i + Math.floor(i / 3)] = sum[i];
+  return Bokeh.require("core/util/ndarray").ndarray(pixels.buffer, { dtype: "uint32", shape });
+}
+
 class Scene {
   constructor(model, el, Bokeh) {
     Object.assign(this, { model, el, Bokeh, unpainted: 0, visible: true, queue: Promise.resolve() });
-    this.player = new Player(model, (frame) => this.show(frame), () => this.visible && !this.unpainted);
+    this.player = new Player(model, (frame) => this.show(frame), () => this.views && this.visible && !this.unpainted);
     this.stage = document.createElement("div");
     el.append(this.player.bar, this.stage);
   }
@@ -54,8 +66,8 @@ class Scene {
   }
 
   async catchUp() {
-    while (this.applied?.document !== this.model.get("revisions").document) await this.embed();
     const revisions = this.model.get("revisions");
+    if (this.applied?.document !== revisions.document) this.loadDocument();
     const stale = Object.keys(revisions).filter((key) => revisions[key] !== (this.applied[key] ?? this.unseen));
     this.applied = revisions;
     this.unseen = 0;
@@ -78,15 +90,14 @@ class Scene {
     if (replay) this.player.load(this.entry("animation"));
     this.entry("listeners").forEach((listener, number) => number >= this.listening && this.listen(listener, number));
     this.listening = this.entry("listeners").length;
+    if (!this.views) await this.embed(); // last, so that the first paint is already right
     this.el.dataset.ready = "true";
   }
 
-  async embed() {
+  loadDocument() {
     this.clear();
-    const revision = this.model.get("revisions").document;
-    this.views = await this.Bokeh.embed.embed_item(JSON.parse(this.entry("document")), this.stage);
-    this.doc = this.views.roots[0].model.document;
-    Object.assign(this, { applied: { document: revision }, unseen: -1, listening: 0, decoded: new Map() });
+    this.doc = this.Bokeh.require("document").Document.from_json(JSON.parse(this.entry("document")));
+    Object.assign(this, { applied: {}, unseen: -1, listening: 0, decoded: new Map() });
     this.seeking = new Set();
     this.inked = [];
     const ink = this.entry("setup").ink;
@@ -98,6 +109,10 @@ class Scene {
     }
     this.ink = null;
     this.followTheme();
+  }
+
+  async embed() {
+    this.views = await this.Bokeh.embed.add_document_standalone(this.doc, this.stage);
     for (const view of this.views.all_views()) if (view.throttled_paint) this.paintPromptly(view);
   }
 
@@ -165,7 +180,8 @@ class Scene {
   loadAnimation() {
     const { tracks = [], properties = [], seekers = [] } = this.entry("animation") ?? {};
     const decode = (column) => column && decodeColumn(this.Bokeh, column);
-    this.tracks = tracks.map(({ id, pools, starts, stops, index }) => ({
+    this.tracks = tracks.map(({ id, pools, starts, stops, index, basis }) => ({
+      basis: basis && [this.column(basis.key), basis.shape],
       id, starts: decode(starts), stops: decode(stops), index: decode(index),
       pools: Object.entries(pools).map(([name, key]) => [name, this.column(key)]),
     }));
@@ -185,11 +201,12 @@ class Scene {
 
   animated(id, frame) {
     const data = {};
-    for (const { starts, stops, index, pools } of this.tracks.filter((track) => track.id === id)) {
+    for (const { starts, stops, index, pools, basis } of this.tracks.filter((track) => track.id === id)) {
       const at = Math.min(frame, starts.length - 1);
       const rows = index?.subarray(starts[at], stops[at]);
       for (const [name, pool] of pools) {
         data[name] = rows ? Array.from(rows, (row) => pool[row]) : pool.slice(starts[at], stops[at]);
+        if (basis) data[name] = data[name].map((features) => toImage(this.Bokeh, features, ...basis));
       }
     }
     return data;
@@ -242,8 +259,8 @@ async function render({ model, el }) {
   const scene = new Scene(model, el, await loadBokeh(model, model.get("setup")[1]));
   el.scene = scene;
   model.on("change:revisions", () => scene.refresh());
-  // The style sheet gives `color` a transition, so any change of theme announces itself.
-  el.addEventListener("transitionend", () => scene.followTheme());
+  const themes = new MutationObserver(() => scene.followTheme());
+  themes.observe(document.body, { attributes: true });
   const watcher = new IntersectionObserver((entries) => {
     scene.visible = entries.at(-1).isIntersecting;
     scene.followTheme();
@@ -252,6 +269,7 @@ async function render({ model, el }) {
   scene.refresh();
   return () => {
     watcher.disconnect();
+    themes.disconnect();
     scene.queue.then(() => scene.clear());
   };
 }
