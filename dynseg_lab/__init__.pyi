@@ -16,7 +16,9 @@ from .inputs import mend_gaps as mend_gaps
 from .inputs import resample as resample
 from .io.recordings import read_recording as read_recording
 from .io.recordings import read_recordings as read_recordings
+from .linear import HDS as HDS
 from .linear import identify as identify
 from .recording import Recording as Recording
 from .segmentation import Segmentation as Segmentation
 from .video.lips import locate_mouth as locate_mouth
+from .tuning import sweep as sweep

@@ -20,6 +20,15 @@ STORED_CLASSES = {
     "Recording": "recording",
     "Segmentation": "segmentation",
     "Projection": "features",
+    "HDS": "linear.hds",
+    "Chain": "linear.hybrid",
+    "Decisions": "linear.forward",
+    "Encoding": "linear.encoding",
+    "ForwardMerge": "linear.forward",
+    "Intervals": "linear.forward",
+    "LinearSystem": "linear.system",
+    "MergeTree": "linear.nearest",
+    "Subspace": "linear.subspace",
 }
 
 

@@ -51,12 +51,12 @@ class LinearSystem:
         if start.shape != self.g.shape:
             raise InputError(f"x0 must have the shape {self.g.shape}; got {start.shape}.")
         drive = floats(np.tile(self.g, (n_frames, 1)))
-        return run_systems(floats(self.F[None]), np.zeros(n_frames, np.int64), drive, start)
+        return run_systems(floats(self.F[None]), np.zeros(n_frames, np.int64), drive, start, np.inf)
 
 
 @kernel
-def run_systems(matrices: Floats, labels: Ints, drive: Floats, start: Floats) -> Floats:
-    """x₀ = start, then xₜ = matrices[labels[t]] xₜ₋₁ + drive[t]."""
+def run_systems(matrices: Floats, labels: Ints, drive: Floats, start: Floats, reach: float) -> Floats:
+    """x₀ = start, then xₜ = matrices[labels[t]] xₜ₋₁ + drive[t], drawn back to within `reach` of 0."""
     states = drive.copy()
     n = len(start)
     for i in range(n):
@@ -65,4 +65,10 @@ def run_systems(matrices: Floats, labels: Ints, drive: Floats, start: Floats) ->
         for i in range(n):
             for j in range(n):
                 states[t, i] += matrices[labels[t], i, j] * states[t - 1, j]
+        square = 0.0
+        for i in range(n):
+            square += states[t, i] ** 2
+        if square > reach**2:
+            for i in range(n):
+                states[t, i] *= reach / np.sqrt(square)
     return states

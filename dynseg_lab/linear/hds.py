@@ -1,0 +1,230 @@
+"""The estimator for paper 1."""
+
+import threading
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from dynseg_lab import semimarkov
+from dynseg_lab.errors import InputError, check_choice, check_count, check_number
+from dynseg_lab.estimator import Segmenter
+from dynseg_lab.features import Projection
+from dynseg_lab.fitting import ProgressCallback, StageCache, Stages
+from dynseg_lab.inputs import Data, as_recordings, match_channels
+from dynseg_lab.limits import check_limit, check_size
+from dynseg_lab.linear import generation
+from dynseg_lab.linear.encoding import Encoding
+from dynseg_lab.linear.forward import ForwardMerge, check_lengths
+from dynseg_lab.linear.hybrid import Chain
+from dynseg_lab.linear.learning import Settings, in_frames, learn
+from dynseg_lab.linear.nearest import MergeTree
+from dynseg_lab.linear.prior import PRESETS
+from dynseg_lab.linear.system import LinearSystem
+from dynseg_lab.recording import Recording
+from dynseg_lab.segmentation import Segmentation
+
+MAX_COMPONENTS, MAX_CLASSES = 48, 100
+_ROOM_TO_MOVE = 1.1  # how far past the farthest training frame a generated state may go
+
+
+class HDS(Segmenter):
+    """A hybrid dynamical system: linear systems that take turns, found without labels.
+
+    A forward merge cuts the data into intervals, a nearest merge pools them into classes, and EM then fits
+    the systems, the transitions between them and their durations.
+
+    Args:
+        n_classes: How many systems. None chooses.
+        min_length, max_length: The shortest and longest segment, in frames; a recording's last segment may be
+            shorter. None finds the time scale, and without `max_length` a segment may have any length.
+        preset: "paper" is the published method: no offset, Q barely regularised, plain KL, one cut of the
+            tree, and an initial state for each segment. "default" is what works on real data.
+        n_components: Principal components to keep. None keeps 8 of video and up to 16 of other channels.
+        observation: "identity" takes the components as the state (H = I). "learned" finds H by subspace
+            identification, so that the state also holds velocity.
+        delta: δ of equation 5, for features of variance 1. It is raised for any class that needs it to
+            keep max |λ| under 1.
+        merge_threshold, update_threshold: See `ForwardMerger`.
+        stride: Frames averaged into one step. None finds it; the paper's preset takes 1.
+        n_iterations: The most EM steps.
+        random_state: Seeds `generate`. Fitting uses no random numbers.
+
+    Attributes:
+        segmentations_: One per recording. Classes are numbered by first appearance.
+        n_classes_, min_length_, max_length_, stride_: The values in use.
+        systems_: A `LinearSystem` per class, over the states, one step at a time.
+        chain_: Initial, transition and duration probabilities.
+        projection_, encoding_: From frames to components, and the whole way to states.
+        forward_, tree_, candidates_: The merges behind the result, and the counts that equation 11 suggests.
+        regime_: The kind of movement that the defaults were chosen for.
+        objectives_: EM's log-likelihood plus log prior at each step.
+
+    Example:
+        >>> hds = HDS(n_classes=5).fit(dynseg_lab.datasets.synthetic_speaker())
+        >>> hds.segmentations_[0].to_frame()
+        >>> hds.generate(300).images
+    """
+
+    segmentations_: list[Segmentation]
+    n_classes_: int
+    min_length_: int
+    max_length_: int
+    fps_: float
+    regime_: str
+    encoding_: Encoding
+    systems_: list[LinearSystem]
+    chain_: Chain
+    restarts_: bool
+    first_state_: np.ndarray
+    reach_: float
+    forward_: ForwardMerge
+    tree_: MergeTree
+    objectives_: np.ndarray
+
+    def __init__(
+        self,
+        n_classes: int | None = None,
+        *,
+        min_length: int | None = None,
+        max_length: int | None = None,
+        preset: str = "default",
+        n_components: int | None = None,
+        observation: str = "identity",
+        delta: float | None = None,
+        merge_threshold: float | None = None,
+        update_threshold: float | None = None,
+        stride: int | None = None,
+        n_iterations: int = 20,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_classes = n_classes
+        self.min_length = min_length
+        self.max_length = max_length
+        self.preset = preset
+        self.n_components = n_components
+        self.observation = observation
+        self.delta = delta
+        self.merge_threshold = merge_threshold
+        self.update_threshold = update_threshold
+        self.stride = stride
+        self.n_iterations = n_iterations
+        self.random_state = random_state
+
+    def fit(
+        self,
+        data: Data,
+        y: None = None,
+        *,
+        progress: ProgressCallback | None = None,
+        cancel: threading.Event | None = None,
+        cache: StageCache | None = None,
+    ) -> Self:
+        """Learn from a recording, array or DataFrame, or a list of them.
+
+        Setting `cancel` skips the EM steps that remain and leaves a usable model.
+        """
+        recordings = as_recordings(data)
+        vars(self).update(
+            learn(self._settings(recordings), recordings, Stages(recordings, cache, progress), cancel)
+        )
+        return self
+
+    @property
+    def projection_(self) -> Projection:
+        return self.encoding_.projection
+
+    @property
+    def stride_(self) -> int:
+        return self.encoding_.stride
+
+    @property
+    def candidates_(self) -> list[int]:
+        return self.tree_.candidates()
+
+    def predict(self, data: Data) -> list[Segmentation]:
+        """The likeliest segmentation of each recording, in this model's classes."""
+        return [
+            in_frames(
+                semimarkov.viterbi(self._scores(recording)), recording, self.stride_, self.max_length is None
+            )
+            for recording in self._matching(data)
+        ]
+
+    def score(self, data: Data, y: None = None) -> float:
+        """Log-likelihood of the components per frame (per step, if `stride_` > 1), over all segmentations."""
+        passes = [semimarkov.forward(self._scores(recording)) for recording in self._matching(data)]
+        return sum(one.log_likelihood for one in passes) / sum(len(one.ends) for one in passes)
+
+    def generate(
+        self,
+        n_frames: int | None = None,
+        *,
+        classes: generation.Script | None = None,
+        noise: float = 0.3,
+        speed: float = 1.0,
+        random_state: int | None = None,
+    ) -> Recording:
+        """Let the model move by itself, from the first frame that it learned from.
+
+        Args:
+            n_frames: How many frames. None gives 300, or as many as `classes` takes; they repeat if need be.
+            classes: A sequence to follow in place of a free run: classes, which last their mean duration,
+                (class, frames) pairs, or a `Segmentation`.
+            noise: 0 follows each system exactly; 1 adds all of its fitted noise.
+            speed: 2 moves twice as fast at the same frame rate.
+            random_state: In place of the model's.
+
+        Returns:
+            Frames like those it was fitted to, with the class of each in ``.truth``.
+        """
+        self._check_fitted()
+        check_count("n_frames", n_frames, optional=True)
+        check_number("noise", noise, least=0, most=100)
+        check_number("speed", speed, least=0.01, most=100)
+        durations, stride = self.chain_.durations, self.stride_
+        usual = stride * durations @ np.arange(1, durations.shape[1] + 1)
+        script = None if classes is None else generation.read_script(classes, usual)
+        n_frames = n_frames or (300 if script is None else max(1, round(script.n_frames / speed)))
+        check_size("The generated recording", n_frames, len(self.projection_.mean))
+        times = np.arange(n_frames) * speed / stride
+        steps = np.arange(int(np.ceil(times[-1])) + 1)
+        rng = np.random.default_rng(self.random_state if random_state is None else random_state)
+        if script is None:
+            labels = self.chain_.draw(len(steps), rng, first=0).frame_labels
+        else:
+            labels = script.labels[
+                np.searchsorted(script.stops, steps * stride % script.n_frames, side="right")
+            ]
+        reach = _ROOM_TO_MOVE * self.reach_
+        states = generation.run_script(self.systems_, labels, self.first_state_, noise, reach, rng)
+        components = generation.at_times(self.encoding_.observe(states), times)
+        made = self.projection_.to_recording(components, self.fps_, "generated")
+        return replace(made, truth=labels[times.astype(int)])
+
+    def _matching(self, data: Data) -> list[Recording]:
+        self._check_fitted()
+        projection = self.projection_
+        return match_channels(as_recordings(data), projection.channels, len(projection.mean), fps=self.fps_)
+
+    def _scores(self, recording: Recording) -> semimarkov.Scores:
+        observations = self.encoding_.observations(recording)
+        return self.chain_.scores(*self.encoding_.log_densities(observations, self.systems_, self.restarts_))
+
+    def _settings(self, recordings: list[Recording]) -> Settings:
+        for name in ("n_classes", "n_components", "stride"):
+            check_count(name, getattr(self, name), optional=True)
+        check_count("n_iterations", self.n_iterations, least=0)
+        check_count("random_state", self.random_state, least=0, optional=True)
+        check_choice("preset", self.preset, PRESETS)
+        check_choice("observation", self.observation, ("identity", "learned"))
+        check_number("delta", self.delta, least=0, optional=True)
+        check_limit("The model", self.n_classes or 1, MAX_CLASSES, "classes")
+        check_limit("The model", self.n_components or 1, MAX_COMPONENTS, "components")
+        for recording in recordings:
+            check_lengths(self.min_length, self.max_length, len(recording), recording.name)
+        if self.stride and 2 * self.stride > (room := self.max_length or min(map(len, recordings))):
+            raise InputError(f"A stride of {self.stride} leaves no two steps in {room} frames. Lower it.")
+        return Settings(
+            **{name: value for name, value in self.get_params().items() if name != "random_state"}
+        )

@@ -1,0 +1,63 @@
+"""What a system is drawn toward when it has few frames: the pooled data's own behaviour."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dynseg_lab.arrays import Floats, floats
+from dynseg_lab.errors import check_choice, check_number
+from dynseg_lab.linear.identification import identify, pooled_noise
+
+PRESETS = ("default", "paper")
+
+
+class Prior(NamedTuple):
+    """How every system in a merge or in EM is estimated. A tuple, so that kernels can take it.
+
+    Attributes:
+        F, delta: Equation 5 shrinks toward this matrix with this δ. The paper's is zero.
+        offset: Whether systems have an offset g.
+        noise, noise_frames: Q is estimated as if this many more steps had this covariance.
+        spread, spread_frames: The same for the initial state.
+        restarts: Whether an interval starts afresh from its system's initial state, as in equation 6, or
+            continues from the frame before it.
+        position_weight: How much each frame also counts as a draw from the initial state, which then tells
+            classes apart by where they sit.
+    """
+
+    F: Floats
+    delta: float
+    offset: bool
+    noise: Floats
+    noise_frames: float
+    spread: Floats
+    spread_frames: float
+    restarts: bool
+    position_weight: float
+
+
+def make_prior(sequences: list[Floats], preset: str = "default", delta: float | None = None) -> Prior:
+    """The prior of a preset, in the units of `sequences`."""
+    check_choice("preset", preset, PRESETS)
+    check_number("delta", delta, least=0, optional=True)
+    noise = floats(pooled_noise(sequences))
+    n, paper = len(noise), preset == "paper"
+    spread = floats(np.cov(np.vstack(sequences).T, bias=True) + noise)
+    deviation = float(np.sqrt(np.trace(spread) / n))
+    if delta is None:
+        delta = deviation if paper else np.sqrt(0.03 * np.trace(noise))
+    # A trace of δ keeps the recursive update well posed while an interval is shorter than the dimension.
+    delta = max(float(delta), 1e-4 * deviation)
+    if paper:
+        return Prior(np.zeros((n, n)), delta, False, noise, 0.01, spread, 0.01, True, 0.0)
+    pooled = floats(identify(sequences).F)
+    return Prior(pooled, delta, True, noise, 0.1 * n, spread, 0.1 * n, False, 0.0)
+
+
+def firmer(prior: Prior, factor: float, *, keep_delta: bool = False) -> Prior:
+    """The same prior, worth `factor` times as many frames."""
+    return prior._replace(
+        delta=prior.delta if keep_delta else prior.delta * factor**0.5,
+        noise_frames=prior.noise_frames * factor,
+        spread_frames=prior.spread_frames * factor,
+    )

@@ -1,0 +1,85 @@
+"""Which kind of movement the data holds, and so how far its likelihood can be trusted.
+
+Where first-order systems leave white errors, the likelihood is a fair judge. Smooth body motion leaves
+errors that follow each other: its frames count many times over, and the likeliest classes are phases of a
+stride rather than the walk. There, changes of class must cost more and where a movement sits must count.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dynseg_lab.arrays import Floats
+from dynseg_lab.linear import kernels, search
+from dynseg_lab.linear.moments import Frames
+from dynseg_lab.linear.nearest import interval_moments
+from dynseg_lab.linear.prior import firmer, make_prior
+from dynseg_lab.linear.timescale import Scale, excerpts, find_stride
+
+_CORRELATED = 0.2
+_PROBE_STEPS = 1500
+_LIP_SECONDS = (0.06, 0.12, 0.2)  # up to a syllable
+
+
+@dataclass(frozen=True)
+class Regime:
+    """What to try, and how to judge the drafts.
+
+    Attributes:
+        stride: Frames per step.
+        shortest: The values of l_min to try, in steps.
+        firmness: Multiplies the weight of the prior.
+        position_share: Weight of a draft's positions beside its dynamics.
+        switch_cost: Nats per dimension for each change of class.
+        class_cost: Share of the Bayesian information criterion's penalty for each class.
+    """
+
+    name: str
+    stride: int
+    shortest: list[int]
+    firmness: float
+    position_share: float
+    switch_cost: float
+    class_cost: float
+
+    def merit(self, draft: search.Draft, frames: Frames) -> float:
+        n = frames.sequences[0].shape[1]
+        per_class = self.class_cost * 1.5 * n * (n + 1) * np.log(len(frames)) / 2
+        costs = draft.n_switches * (self.switch_cost * n + 2) + draft.n_classes * per_class
+        return float(draft.dynamics + self.position_share * draft.positions - costs)
+
+
+def choose_regime(
+    sequences: list[Floats], lip_fps: float | None, stride: int | None, coarsest: int
+) -> Regime:
+    """The regime for unit-free features; `lip_fps` is their rate if they come from video.
+
+    Unless `stride` is given, it is found, and is at most `coarsest`.
+    """
+    if lip_fps is not None:
+        stride = stride or int(np.clip(lip_fps // 45, 1, coarsest))
+        shortest = sorted({max(3, round(seconds * lip_fps / stride)) for seconds in _LIP_SECONDS})
+        return Regime("lips", stride, shortest, 1, 0.25, 2, 0.45)
+    natural = stride or min(find_stride(sequences), coarsest)
+    # Skipping frames, unlike averaging them, keeps a first-order system first-order.
+    if _leftover_correlation(excerpts([x[::natural] for x in sequences], _PROBE_STEPS)) > _CORRELATED:
+        return Regime("smooth motion", natural, [6, 12, 24], 6, 0.35, 5, 1)
+    return Regime("first-order systems", stride or max(1, natural // 4), [3, 6, 12, 24], 2, 0.05, 1.5, 0.45)
+
+
+def _leftover_correlation(sequences: list[Floats]) -> float:
+    """How strongly one-step errors follow each other after a quick fit of a few short-lived systems."""
+    if max(map(len, sequences)) < 20:
+        return 0.0
+    frames, prior, scale = Frames(sequences), firmer(make_prior(sequences), 4), Scale(3, 9, 18)
+    start = search.merge_nearest(frames, search.merge_forward(frames, scale, prior), scale, prior, 150)
+    found = next(search.descend(frames, start, int(np.clip(len(frames) // 100, 3, 8)))).segmentations
+    states, labels = np.vstack(sequences), np.concatenate([one.frame_labels for one in found])
+    labels[frames.edges[:-1]] = -1
+    errors = np.zeros_like(states)
+    for c, moments in enumerate(interval_moments(frames, *search.spans_of(found), prior)):
+        F = kernels.fit_matrix(moments, prior)
+        g, Q, _, _ = kernels.fit_rest(moments, F, prior)
+        own = np.flatnonzero(labels == c)
+        errors[own] = (states[own] - states[own - 1] @ F.T - g) @ kernels.whitener(Q)[0].T
+    return float(np.sum(errors[1:] * errors[:-1]) / (np.sum(errors**2) or 1.0))

@@ -1,0 +1,75 @@
+"""The time scale of the data: how many frames make one step, and which segment lengths are worth trying."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dynseg_lab.arrays import Floats
+
+# A step should change the state by about this share of its variance.
+_STEP_CHANGE = 0.05
+# Doubling the lag multiplies the change by 4 on a smooth path and by 2 on a random walk.
+_SMOOTH_GROWTH = 2.8
+_FEWEST_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Lengths in steps: l_min, the forward merge's l_max, and the longest duration of one segment."""
+
+    shortest: int
+    longest_interval: int
+    longest: int
+
+
+def find_stride(sequences: list[Floats]) -> int:
+    """How many frames to average into one step.
+
+    On an oversampled path every system predicts the next frame equally well, so none can be told apart.
+    """
+    variance = np.vstack(sequences).var(axis=0).sum()
+    most = min(sum(map(len, sequences)) // _FEWEST_STEPS, min(map(len, sequences)) // 4)
+
+    def change(lag: int) -> float:
+        thin = max(1, lag // 2)
+        return (
+            float(np.sum(np.vstack([x[lag::thin] - x[:-lag:thin] for x in sequences]) ** 2, axis=1).mean())
+            / 2
+        )
+
+    stride, lag = 1, 2
+    while lag <= most and (near := change(lag)) < _STEP_CHANGE * variance:
+        if change(2 * lag) > _SMOOTH_GROWTH * near:
+            stride = lag
+        lag += 1 + lag // 8
+    return stride
+
+
+def coarsen(states: Floats, stride: int) -> Floats:
+    """The mean of each block of `stride` frames."""
+    if stride == 1:
+        return states
+    starts = np.arange(0, len(states), stride)
+    return np.add.reduceat(states, starts) / np.diff(starts, append=len(states))[:, None]
+
+
+def scales_to_try(
+    shortest: list[int], room: int, min_length: int | None, max_length: int | None
+) -> list[Scale]:
+    """A scale for each l_min in `shortest` that is at most `room` and suits the given lengths, all in steps."""
+    most = min(room, max_length // 2) if max_length else room
+    fitting = [length for length in shortest if length <= most] or [max(2, most)]
+    return [
+        Scale(length, min(max_length or 3 * length, 3 * length), max_length or 6 * length)
+        for length in ([min_length] if min_length else fitting)
+    ]
+
+
+def excerpts(sequences: list[Floats], most: int) -> list[Floats]:
+    """The sequences if they hold at most `most` steps; else about that many, in runs spread over them all."""
+    if sum(map(len, sequences)) <= most:
+        return sequences
+    length = max(most // 24, 100)
+    runs = [run for x in sequences for run in np.array_split(x, max(1, len(x) // length))]
+    count = max(1, round(len(runs) * most / sum(map(len, runs))))
+    return [runs[i] for i in np.linspace(0, len(runs) - 1, count).round().astype(int)]
