@@ -8,3 +8,6 @@ from .pictures import filmstrip as filmstrip
 from .runner import Runner as Runner
 from .sources import LipSource as LipSource
 from .upload import Upload as Upload
+from .video_to_vectors import crop_box as crop_box
+from .video_to_vectors import eigen_lips as eigen_lips
+from .video_to_vectors import trajectory as trajectory

@@ -55,7 +55,8 @@ class Panel(ipywidgets.VBox):
         self._compute, self._draw, self._draw_progress = compute, draw, draw_progress
         self._inputs, self._display = dict(controls or {}), dict(display or {})
         self.controls = self._inputs | self._display
-        self.source, self.status, self.runner = source, Note(), Runner()
+        self.source: Source | None = None
+        self.status, self.runner, self._takes_recordings = Note(), Runner(), source is not None
         self.error: Exception | None = None
         self._background = background
         self._shown: tuple[dict[str, Any], Any] | None = None
@@ -63,8 +64,7 @@ class Panel(ipywidgets.VBox):
         self._inside = threading.local()
         status = row(self.status, self.runner)
         status.layout.min_height = "32px" if background else "22px"
-        top = [] if source is None else [source]
-        super().__init__([*top, row(*self.controls.values(), *extras), status, *views])
+        super().__init__([row(*self.controls.values(), *extras), status, *views])
         self.add_class("dynseg-panel")
         self.views = [widget for widget in descendants(self) if isinstance(widget, LiveView)]
         for view in self.views:
@@ -74,7 +74,7 @@ class Panel(ipywidgets.VBox):
         for control in self._display.values():
             control.observe(lambda _: self._control_moved(self.redraw), "value")
         if source is not None:
-            source.observe(lambda _: self.refresh(), "recordings")
+            self.follow(source, lambda _: self.refresh())
         self.refresh()
 
     def __repr__(self) -> str:
@@ -99,6 +99,11 @@ class Panel(ipywidgets.VBox):
                 self.source.runner.wait(timeout)
             self.runner.wait(timeout)
 
+    def follow(self, source: Source, respond: Callable[[Any], None]) -> None:
+        """Show `source` on top, and call `respond` when it changes. ``source=`` does this with `refresh`."""
+        self.source, self.children = source, (source, *self.children)
+        source.observe(self.guarded(respond), "recordings")
+
     def set(self, **values: Any) -> None:
         """Move several controls, and compute once."""
         with self.quietly():
@@ -120,7 +125,7 @@ class Panel(ipywidgets.VBox):
     def refresh(self) -> None:
         """Compute and draw again."""
         parameters = _values(self._inputs)
-        data = () if self.source is None else (self.source.recordings,)
+        data = (self.source.recordings,) if self.source and self._takes_recordings else ()
         compute = partial(self._compute, *data, **parameters)
         if not self._background:
             self._attempt(lambda: self._show(parameters, compute()))

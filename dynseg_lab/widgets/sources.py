@@ -19,13 +19,15 @@ from dynseg_lab.widgets import controls
 from dynseg_lab.widgets.runner import Runner
 from dynseg_lab.widgets.upload import Upload
 
+MOST_PLAYED_FRAMES = 1500
+"""A lesson sends no more recorded frames than this to the page: 9 MB."""
+
 _KINDS = {
     "Synthetic /matsui/": "matsui",
     "Synthetic /mamamama/": "mamamama",
     "Real GRID clips": "grid",
     "Your own video": "own",
 }
-_GRID_CREDIT = "GRID corpus (Cooke, Barker, Cunningham and Shao 2006), CC BY 4.0"
 
 
 class Source(ipywidgets.HBox):
@@ -98,7 +100,7 @@ class LipSource(Source):
 
             if kind == "grid":
                 files = dl.datasets.grid_paths(self._n_clips)
-                return dl.datasets.load_grid(self._n_clips), files
+                return dl.datasets.load_grid(self._n_clips, progress=report), files
             if kind == "own":
                 return require_video(dl.read_recordings(paths, progress=report)), paths
             return [dl.datasets.synthetic_speaker(kind)], []
@@ -119,7 +121,7 @@ class LipSource(Source):
         if self.kind == "own":
             return _list(recordings)
         if self.kind == "grid":
-            return f"{len(recordings)} clips from the {_GRID_CREDIT}."
+            return f"{len(recordings)} clips from the {dl.datasets.GRID_CREDIT}"
         return f"Synthetic speaker, drawn and not filmed: /{self.kind}/ three times."
 
 

@@ -88,9 +88,14 @@ class LabPage(Page):
 
     def __init__(self, tab, url):
         super().__init__(tab, url)
-        self._await_kernel()
+        tab.wait_for_function("window.jupyterapp?.restored.then(() => true)", polling=100)
 
-    def _await_kernel(self):
+    def open_notebook(self, name):
+        self.problems.clear()
+        self.command("docmanager:open", path=name, factory="Notebook")
+        self.await_kernel()
+
+    def await_kernel(self):
         kernel = f"{_NOTEBOOK}?.sessionContext?.session?.kernel"
         self.tab.wait_for_function(f"{kernel}?.connectionStatus === 'connected'", polling=100)
         self.tab.wait_for_selector("#jupyterlab-splash", state="detached")
@@ -117,7 +122,7 @@ class LabPage(Page):
         self.python("None")  # the kernel has now heard all that the page said
         self.tab.evaluate(f"() => {_NOTEBOOK}.context.save()")
         self.tab.reload()
-        self._await_kernel()
+        self.await_kernel()
         self.settle()
 
     def theme(self, name):
@@ -136,8 +141,11 @@ class LabPage(Page):
                 self.tab.wait_for_timeout(400)
                 self.tab.screenshot(path=f"{stem}-{number}-{theme.lower()}.png")
 
-    def shut_down(self):
-        self.tab.evaluate(f"async () => {{ await {_NOTEBOOK}?.sessionContext?.shutdown() }}")
+    def close_notebook(self):
+        script = (
+            f"async () => {{ const it = {_NOTEBOOK}; await it?.sessionContext?.shutdown(); it?.dispose() }}"
+        )
+        self.tab.evaluate(script)
 
 
 class PanelOnPage:

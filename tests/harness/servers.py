@@ -101,7 +101,7 @@ class Lab:
             "--LabApp.extension_manager=readonly",
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         ]
-        self._context = None
+        self._page = None
 
     @contextmanager
     def open(self, lesson, *, run=True):
@@ -114,23 +114,24 @@ class Lab:
             cells = [nbformat.v4.new_code_cell(code) for code in lesson]
             kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
             nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), self.folder / name)
-        with self.visit(f"/lab/workspaces/{secrets.token_hex(3)}/tree/{name}") as page:
+        # One tab serves test after test, as JupyterLab takes longer to load than most lessons to run.
+        page, self._page = self._page or self.visit(f"/lab/workspaces/{secrets.token_hex(3)}"), None
+        try:
+            page.open_notebook(name)
             if run:
                 page.run_all()
             yield page
+            page.assert_no_errors()
+            self._page = page
+        finally:
+            page.close_notebook()
+            if self._page is None:
+                page.tab.context.close()
 
-    @contextmanager
     def visit(self, path):
-        """The notebook that JupyterLab shows at `path`."""
-        # One context for all pages, so that JupyterLab's scripts are cached.
-        self._context = self._context or self.browser.new_context(viewport={"width": 1280, "height": 720})
-        with self._context.new_page() as tab:
-            page = LabPage(tab, f"http://127.0.0.1:{self.port}{path}?token={self.token}")
-            try:
-                yield page
-                page.assert_no_errors()
-            finally:
-                page.shut_down()
+        """A new tab on JupyterLab."""
+        tab = self.browser.new_context(viewport={"width": 1280, "height": 720}).new_page()
+        return LabPage(tab, f"http://127.0.0.1:{self.port}{path}?token={self.token}")
 
 
 @contextmanager
