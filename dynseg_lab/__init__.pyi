@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import interaction as interaction
 from . import io as io
 from . import linear as linear
 from . import metrics as metrics
@@ -14,11 +15,14 @@ from .fitting import Progress as Progress
 from .fitting import StageCache as StageCache
 from .inputs import mend_gaps as mend_gaps
 from .inputs import resample as resample
+from .interaction import GPHSMM as GPHSMM
+from .interaction import CoupledGPHSMM as CoupledGPHSMM
+from .io import read_interaction as read_interaction
 from .io.recordings import read_recording as read_recording
 from .io.recordings import read_recordings as read_recordings
 from .linear import HDS as HDS
 from .linear import identify as identify
 from .recording import Recording as Recording
 from .segmentation import Segmentation as Segmentation
-from .video.lips import locate_mouth as locate_mouth
 from .tuning import sweep as sweep
+from .video.lips import locate_mouth as locate_mouth

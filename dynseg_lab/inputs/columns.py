@@ -135,7 +135,7 @@ def _role(table: Table, index: int) -> str:
     if column.dtype.kind in "mM" or _TIME.fullmatch(name):
         return "time"
     if _TRUTH.fullmatch(name):
-        return "truth"
+        return "truth" if column.notna().any() else "counter"
     if _PERHAPS_TIME.fullmatch(name):
         steps = np.diff(to_seconds(column, table.decimal))
         if len(steps) and (steps >= 0).all() and (steps > 0).mean() > 0.5:
@@ -196,7 +196,10 @@ def _truth(table: Table, index: int) -> Ints:
     numbers, _ = to_numbers(column, table.decimal)
     if np.isfinite(numbers).all() and (numbers % 1 == 0).all():
         return numbers.astype(np.int64)
-    return pd.factorize(column.astype(str).str.strip(), use_na_sentinel=False)[0].astype(np.int64)
+    codes = column.astype(object).fillna("")
+    return pd.factorize(codes.map({cell: tidy(cell).rstrip(".") for cell in codes.unique()}))[0].astype(
+        np.int64
+    )
 
 
 def _clock(table: Table, roles: list[str], n_channels: int) -> tuple[Clock, Floats, list[str]]:
@@ -227,6 +230,8 @@ def _times(table: Table, index: int) -> Floats:
     unit = seconds_per_unit(column.name) if column.dtype.kind not in "mM" else 1.0
     if unit == 1 and times[0] > 1e11:  # Since 1970, in milli-, micro- or nanoseconds.
         unit = 1e3 ** -np.floor(np.log10(times[0] / 1e8) / 3)
+    elif unit == 1 and 20_000 < times[0] < 80_000 and np.median(np.diff(times)) < 1e-4:
+        times, unit = times - times[0], 86_400.0  # A spreadsheet's serial dates, which count days.
     times = times * unit
     steps = np.diff(times)
     if (steps < 0).any() or not steps.any():

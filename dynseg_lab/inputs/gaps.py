@@ -40,15 +40,26 @@ def check_complete(recording: Recording, lines: np.ndarray | None = None) -> Non
     else:
         column = int(np.isfinite(recording.values[row]).argmin())
         kind = "an empty or NaN" if np.isnan(recording.values[row, column]) else "an infinite"
-        title = repr(recording.channels[column]) if recording.channels else column
+        title = _title(recording, column)
+        _check_has_values(recording, column)
         place = "counting from 0" if lines is None else f"line {lines[row]} of the file"
-        problem = (
-            f"has {kind} value in row {row} ({place}), column {title}; {missing.sum()} of its rows have gaps"
-        )
+        problem = f"has {kind} value in row {row} ({place}), column {title}"
     raise InputError(
         f"{recording.name} {problem}. To fill gaps of up to N frames and split at longer ones, use "
         "dl.mend_gaps(data, max_gap=N), read_recordings(paths, max_gap=N) or --max-gap N."
     )
+
+
+def _title(recording: Recording, column: int) -> str:
+    return repr(recording.channels[column]) if recording.channels else str(column)
+
+
+def _check_has_values(recording: Recording, column: int) -> None:
+    if not np.isfinite(recording.values[:, column]).any():
+        raise InputError(
+            f"{recording.name} has no values in column {_title(recording, column)}, from row 0 to the end. "
+            "Remove it, or choose the others with columns= (--columns on the command line)."
+        )
 
 
 def mend(recording: Recording, max_gap: int) -> list[Recording]:
@@ -59,9 +70,7 @@ def mend(recording: Recording, max_gap: int) -> list[Recording]:
     values, filled, cut = recording.values.copy(), np.zeros_like(missing), np.zeros_like(missing)
     for index, column in enumerate(values.T):
         unknown = ~np.isfinite(column)
-        if unknown.all():
-            title = repr(recording.channels[index]) if recording.channels else index
-            raise InputError(f"Column {title} of {recording.name} has no values. Choose the other columns.")
+        _check_has_values(recording, index)
         for start, stop in runs(unknown):
             (filled if stop - start <= max_gap else cut)[start:stop] = True
         column[unknown] = np.interp(np.flatnonzero(unknown), np.flatnonzero(~unknown), column[~unknown])

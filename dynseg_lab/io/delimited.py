@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
+from bs4 import UnicodeDammit
 
 from dynseg_lab.errors import InputError
 from dynseg_lab.inputs.columns import Table
@@ -18,6 +18,8 @@ from dynseg_lab.limits import MAX_CHANNELS, MAX_FRAMES, MAX_TABLE_BYTES, check_f
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 300, 100_000
 _BLANK = re.compile(r'[\s,;|"\x1a]*')
+_COMMENT = re.compile(r"#(?!#+[,;\t]|N/A|[A-Z/0]+[!?])")  # Not a spreadsheet's #DIV/0!
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|合計|平均):?")
 _UNIT = re.compile(r"[(\[].*[)\]]|([mμunck]?[smgvn]|sec|deg|rad|°|%|px|hz|units?)([/^].*)?|-?")
 
 Rows = list[list[str]]
@@ -33,6 +35,8 @@ def read_delimited(path: Path, *, as_text: bool = False) -> Table:
     sample = [lines[number] for number in numbers[:count]]
     separator = _find_separator(sample, path.name)
     rows = [_split(line, separator) for line in sample]
+    if as_text and len(rows) == 1 and not any(map(_is_data, rows[0])):
+        return Table(pd.DataFrame(columns=_split(re.sub("[;\t]", ",", sample[0]), ",")), path.name)
     first = _first_data_row(rows, path.name)
     width = max(Counter(map(len, rows[first:])).most_common(1)[0][0], len(rows[first]))
     header = _header(rows[:first], width)
@@ -40,10 +44,10 @@ def read_delimited(path: Path, *, as_text: bool = False) -> Table:
     check_size(path.name, len(numbers) - first, width)
 
     heading = set(sample[:first])
-    body = [n for n in numbers[first:] if lines[n] not in heading and not lines[n].startswith("#")]
+    body = [n for n in numbers[first:] if lines[n] not in heading and not _COMMENT.match(lines[n])]
     notes = []
-    while len(body) > 1 and not any(map(_is_data, _split(lines[body[-1]], separator))):
-        notes.append(f"Line {body.pop() + 1} holds no numbers and was skipped.")
+    while len(body) > 1 and _is_footer(_split(lines[body[-1]], separator)):
+        notes.append(f"Line {body.pop() + 1} is a footer or a total, and was skipped.")
     if (skipped := body[-1] - body[0] + 1 - len(body)) > 0:
         notes.append(f"{skipped} blank, comment or repeated header lines among the rows were skipped.")
     spread = [cell for n in body[:: -(-len(body) // count)] for cell in _split(lines[n], separator)]
@@ -62,18 +66,20 @@ def read_delimited(path: Path, *, as_text: bool = False) -> Table:
 def _read_lines(path: Path) -> list[str]:
     check_file(path, MAX_TABLE_BYTES)
     with path.open("rb") as file:
-        rows = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
-        # Twice the limit leaves room for titles and blank lines; the rows themselves are counted later.
-        check_limit(path.name, rows if rows > 2 * MAX_FRAMES else 0, MAX_FRAMES, "frames")
+        first_line = (file.read(1 << 22).splitlines() or [b""])[0]
+        width = max(*map(first_line.count, (b",", b";", b"\t")), len(first_line.split()) // 2)
+        check_limit(path.name, width if width > 2 * MAX_CHANNELS else 0, MAX_CHANNELS, "channels or more")
         file.seek(0)
-        separators = max(map(file.readline(1 << 22).count, (b",", b";", b"\t")))
-        check_limit(path.name, separators if rows else 0, MAX_CHANNELS, "channels or more")
-    text = charset_normalizer.from_path(
-        path, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
-    if text is None or "\0" in (content := str(text)):
+        rows = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
+        # Twice each limit leaves room for blank lines and decimal commas; the exact count comes later.
+        check_limit(path.name, rows if rows > 2 * MAX_FRAMES else 0, MAX_FRAMES, "frames")
+    text = (
+        UnicodeDammit(path.read_bytes() or b"\n", user_encodings=["utf-8", "windows-1252"]).unicode_markup
+        or ""
+    )
+    if "\0" in text:
         raise InputError(f"{path.name} is not a text table. Save it as CSV in UTF-8.")
-    return content.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -87,6 +93,10 @@ def _split(line: str, separator: str) -> list[str]:
 
 def _is_data(cell: str) -> bool:
     return is_measurement(cell) or tidy(cell) == "nan"
+
+
+def _is_footer(row: list[str]) -> bool:
+    return _TOTAL.fullmatch(tidy(row[0])) is not None or not any(map(_is_data, row))
 
 
 def _find_separator(sample: list[str], name: str) -> str:
@@ -142,14 +152,18 @@ def _first_data_row(rows: Rows, name: str) -> int:
         gappy = not text and len(row) >= width and any(tidy(cell) in MISSING - {"", "-"} for cell in cells)
         if gappy or (data and 2 * len(row) > width and (data > text or (after_header and data == text))):
             # A line of settings, such as "rate,100", is shorter than a header that follows it.
-            following = rows[position + 1 : position + 12]
-            if not any(
-                len(r) >= width and all(r[1:]) and not any(map(_is_data, r))
-                for r in following
-                if not after_header
-            ):
+            following = rows[position + 1 : min(position + 12, len(rows) // 2)]
+            if after_header or not any(_could_be_header(later_row, width) for later_row in following):
                 return position
-    raise InputError(f"{name} has no rows of numbers in its first {len(rows)} lines.")
+    raise InputError(f"{name} has no rows of numbers at its start. It needs one row of numbers per frame.")
+
+
+def _could_be_header(row: list[str], width: int) -> bool:
+    return (
+        len(row) >= max(width, 2)
+        and all(row[1:])
+        and not any(_is_data(c) or tidy(c) in MISSING for c in row[1:])
+    )
 
 
 def _header(rows: Rows, width: int) -> list[str]:
@@ -190,7 +204,6 @@ def _parse(
             names=range(width),
             decimal="." if decimal == separator else decimal,
             skipinitialspace=True,
-            float_precision="round_trip",
             low_memory=False,
             dtype=str if as_text else None,
             na_filter=not as_text,

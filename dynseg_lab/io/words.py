@@ -103,6 +103,8 @@ def _table_entries(path: Path) -> list[tuple[float, float, str]]:
         or (stop is None and len(titles) > 2 and "time" not in plain_name(titles[start]))
     ):
         raise InputError(f"{path.name} needs the columns start, stop and word; it has {titles}.")
+    if len(table.cells) and not any(table.cells.iloc[:, text].fillna("")):
+        raise InputError(f"Column {titles[text]!r} of {path.name} is empty. It should hold the words.")
     starts, stops = (
         to_seconds(table.cells.iloc[:, index], table.decimal) * seconds_per_unit(titles[index])
         for index in (start, start if stop is None else stop)

@@ -2,5 +2,5 @@ from . import theme as theme
 from . import timeline as timeline
 from .animation import Animation as Animation
 from .images import ImageGrid as ImageGrid
-from .timeline import Timeline as Timeline
 from .marked_movie import write_marked_movie as write_marked_movie
+from .timeline import Timeline as Timeline

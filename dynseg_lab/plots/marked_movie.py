@@ -33,7 +33,9 @@ def write_marked_movie(
         source: The file that `recording` was read from, to show whole frames in place of the lip crops.
     """
     if segmentation.n_frames != len(recording):
-        raise InputError(f"The segmentation has {segmentation.n_frames} frames; {recording.name} has {len(recording)}.")
+        raise InputError(
+            f"The segmentation has {segmentation.n_frames} frames; {recording.name} has {len(recording)}."
+        )
     images = recording.images if source is None else _whole_frames(source, recording)
     write_movie(path, _marked(images, segmentation, class_names), recording.fps)
 

@@ -4,6 +4,7 @@ A face's pose maps face coordinates to upright pixels. In face coordinates the h
 origin is just above the tip of the nose, and the eyes are at (±0.19, −0.22).
 """
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -17,8 +18,9 @@ from dynseg_lab.video.geometry import Pose, Window
 # Brows, eyes, nose and cheeks: what stays still while the lips and the jaw move.
 RIGID = Window(-0.32 - 0.32j, 0.64 + 0.44j, 22, 32)
 
-_LEAST_FACENESS = 0.45
-_LEAST_LIKENESS = 0.55
+_SURROUNDINGS = Window(-0.8 - 0.9j, 1.6 + 1.6j, 56, 56)
+_SMALLEST_FACE, _LEAST_VOTES = 32, 8
+_LEAST_LIKENESS, _SURE_LIKENESS = 0.55, 0.8
 
 
 def grey(images: Floats) -> Floats:
@@ -49,13 +51,25 @@ def detect_faces(frame: Frame, *, thorough: bool = True) -> list[Pose]:
         found = _cascade().detect_multi_scale(image, 1.15, 1.0, (24, 24), (largest, largest), 3)
         boxes = [(complex(f["c"], f["r"]) * step - margin, f["width"] * step) for f in found]
         rough = [Pose(corner + width * (0.5 + 0.58j), 0.95 * width) for corner, width in boxes]
-        if faces := [face for pose in rough if (face := _align(frame, pose))]:
+        aligned = [_align(frame, pose) for pose in rough if abs(pose.axis) >= _SMALLEST_FACE]
+        if faces := [pose for pose in aligned if _is_face(frame, pose)]:
             return sorted(faces, key=lambda pose: -abs(pose.axis))
     return []
 
 
-def _align(frame: Frame, rough: Pose) -> Pose | None:
-    """The pose near `rough` that puts eyes and nose where face coordinates have them; None for a non-face."""
+def is_small(face_width: float, frame: Frame) -> bool:
+    """Whether a face of this many pixels needs the thorough search."""
+    return face_width < 0.27 * min(frame.pixels.shape[:2])
+
+
+def _is_face(frame: Frame, pose: Pose) -> bool:
+    """A real face, once centred, is detected at many nearby places and sizes; a chance likeness is not."""
+    image = grey(frame.cut(pose, _SURROUNDINGS))
+    return bool(_cascade().detect_multi_scale(image, 1.08, 1.0, (26, 26), (52, 52), _LEAST_VOTES))
+
+
+def _align(frame: Frame, rough: Pose) -> Pose:
+    """The pose near `rough` that puts eyes and nose where face coordinates have them."""
     from scipy.optimize import minimize
 
     def pose(step: Floats) -> Pose:
@@ -67,7 +81,7 @@ def _align(frame: Frame, rough: Pose) -> Pose | None:
 
     options = {"initial_simplex": 0.1 * np.eye(5, 4, -1), "xatol": 0.02, "fatol": 0.01}
     best = minimize(unlikeness, np.zeros(4), method="Nelder-Mead", options=options)
-    return pose(best.x) if -best.fun > _LEAST_FACENESS else None
+    return pose(best.x)
 
 
 @cache
@@ -117,8 +131,8 @@ class FaceTemplate:
         self._solver = (np.linalg.pinv(weighted @ np.transpose(changes)) @ weighted)[:4]
         self._mean = mean.ravel() / (np.linalg.norm(mean) + 1e-9)
 
-    def follow(self, frame: Frame, start: Pose) -> Pose | None:
-        """The pose near `start` at which `frame` shows this face, or None if it does not."""
+    def follow(self, frame: Frame, start: Pose) -> tuple[float, Pose]:
+        """How like this face `frame` is (1 at best) at the best pose near `start`, and that pose."""
         pose = start
         for _ in range(20):
             detail = _detail(grey(frame.cut(pose, RIGID))).ravel()
@@ -128,8 +142,8 @@ class FaceTemplate:
             if abs(dx) + abs(dy) + 0.3 * (abs(grow) + abs(turn)) < 1e-3:
                 break
             if not abs(pose.axis / start.axis - 1) < 0.4:
-                return None
-        return pose if likeness > _LEAST_LIKENESS else None
+                return 0.0, start
+        return float(likeness), pose
 
 
 class FaceTracker:
@@ -137,21 +151,28 @@ class FaceTracker:
 
     def __init__(self, template: FaceTemplate, pose: Pose) -> None:
         self.template, self.pose = template, pose
-        self._frames_lost = 0
+        self._doubtful_frames = 0
 
     def track(self, frame: Frame) -> bool:
         """Move `pose` to the face in `frame`. If it is not there, keep the pose and return False."""
-        pose = None if frame.damaged else self.template.follow(frame, self.pose) or self._search(frame)
-        self._frames_lost = 0 if pose else self._frames_lost + 1
-        self.pose = pose or self.pose
-        return pose is not None
+        if frame.damaged:
+            return False
+        likeness, pose = self.template.follow(frame, self.pose)
+        if likeness < _SURE_LIKENESS:
+            for start in self._other_places(frame, lost=likeness < _LEAST_LIKENESS):
+                other_likeness, other_pose = self.template.follow(frame, start)
+                if other_likeness > likeness + 0.05:
+                    likeness, pose = other_likeness, other_pose
+                if likeness >= _SURE_LIKENESS:
+                    break
+        self._doubtful_frames = 0 if likeness >= _SURE_LIKENESS else self._doubtful_frames + 1
+        if likeness >= _LEAST_LIKENESS:
+            self.pose = pose
+        return likeness >= _LEAST_LIKENESS
 
-    def _search(self, frame: Frame) -> Pose | None:
-        for direction in (1, -1, 1j, -1j):
-            if pose := self.template.follow(frame, self.pose.after(Pose(0.09 * direction))):
-                return pose
-        if self._frames_lost > 2 and self._frames_lost % 5:  # Detection costs as much as 100 tracked frames.
-            return None
-        faces = detect_faces(frame, thorough=abs(self.pose.axis) < 0.3 * min(frame.pixels.shape[:2]))
-        nearest_first = sorted(faces, key=lambda face: abs(face.origin - self.pose.origin))
-        return next(filter(None, (self.template.follow(frame, face) for face in nearest_first)), None)
+    def _other_places(self, frame: Frame, *, lost: bool) -> Iterator[Pose]:
+        """Where the face may have jumped. A search costs as much as 100 tracked frames, so it is rationed."""
+        if self._doubtful_frames % (5 if lost else 25) == 0:
+            yield from (self.pose.after(Pose(0.09 * direction)) for direction in (1, -1, 1j, -1j))
+            faces = detect_faces(frame, thorough=is_small(abs(self.pose.axis), frame))
+            yield from sorted(faces, key=lambda face: abs(face.origin - self.pose.origin))

@@ -13,7 +13,7 @@ from dynseg_lab.errors import InputError
 from dynseg_lab.recording import Recording
 from dynseg_lab.video.bridging import assemble
 from dynseg_lab.video.decode import Frame, Source, iter_frames, source_name
-from dynseg_lab.video.face import RIGID, FaceTemplate, FaceTracker, detect_faces, grey
+from dynseg_lab.video.face import RIGID, FaceTemplate, FaceTracker, detect_faces, grey, is_small
 from dynseg_lab.video.geometry import CROP_SHAPE, Box, Pose, Window
 from dynseg_lab.video.mouth import CROP, PORTRAIT, mouth_pose, white_balance
 
@@ -94,29 +94,36 @@ def _require(speaker: _Speaker | None, source: Source) -> _Speaker:
 
 def _find_speaker(frames: Iterator[Frame], around: Window | None = None) -> _Speaker | None:
     """The largest face (or the one `around` a box) that can be followed. Tries grow rarer as they fail."""
-    next_try, tries = 0, 0
+    next_try, tries, frame = 0, 0, None
     for index, frame in enumerate(frames):
-        if index < next_try or frame.damaged:
-            continue
-        next_try, tries = index + 1 + index // 5, tries + 1
-        faces = detect_faces(frame, thorough=tries == 1 if around else tries % 8 == 0 or frame.time is None)
-        if around is not None:
-            middle = around.corner + around.size / 2
-            faces = [face for face in faces if abs(face.inverse().at(middle) - 0.25j) < 0.25]
-        if faces and (speaker := _study(frame, faces[0], frames)):
-            return speaker
+        if index >= next_try and not frame.damaged:
+            next_try, tries = index + 1 + index // 5, tries + 1
+            thorough = tries % 12 == 0
+            if around is not None:
+                thorough = tries == 1 and is_small(2 * around.size.real, frame)
+            if (face := _choose_face(frame, around, thorough)) and (speaker := _study(frame, face, frames)):
+                return speaker
+    if frame and tries < 12 and around is None and (face := _choose_face(frame, None, thorough=True)):
+        return _study(frame, face, frames)
+    return None
+
+
+def _choose_face(frame: Frame, around: Window | None, thorough: bool) -> Pose | None:
+    for face in detect_faces(frame, thorough=thorough):
+        if around is None or abs(face.inverse().at(around.corner + around.size / 2) - 0.25j) < 0.25:
+            return face
     return None
 
 
 def _study(first: Frame, pose: Pose, later: Iterator[Frame]) -> _Speaker | None:
     tracker = FaceTracker(FaceTemplate(grey(first.cut(pose, RIGID))[None]), pose)
-    patches, portraits, seen = [], [], 0
-    for frame in chain([first], islice(later, _STUDY_STEP - 1, _STUDIED_FRAMES - 1, _STUDY_STEP)):
-        seen += 1
+    patches, portraits = [], []
+    sample = chain([first], islice(later, _STUDY_STEP - 1, _STUDIED_FRAMES - 1, _STUDY_STEP))
+    for frame in sample:
         if tracker.track(frame):
             patches.append(grey(frame.cut(tracker.pose, RIGID)))
             portraits.append(frame.cut(tracker.pose, PORTRAIT))
-        elif len(patches) < min(seen, 3):
+        elif len(patches) < 2:
             return None  # A chance likeness, which lasted a frame or two.
     portrait = np.mean(portraits, axis=0)
     return _Speaker(pose, FaceTemplate(np.array(patches)), mouth_pose(portrait), white_balance(portrait))

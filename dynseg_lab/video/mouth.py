@@ -9,7 +9,7 @@ from dynseg_lab.video.geometry import CROP_SHAPE, Pose, Window, cut
 
 # The whole face in face coordinates, and the crop in the mouth's own: the same unit, from the lips' middle.
 PORTRAIT = Window(-0.4 - 0.42j, 0.8 + 1.0j, 100, 80)
-CROP = Window(-0.231 - 0.112j, 0.462 + 0.308j, *CROP_SHAPE[:2])
+CROP = Window(-0.24 - 0.131j, 0.48 + 0.32j, *CROP_SHAPE[:2])
 
 _EYE, _LIPS, _UPPER_LIP = 0.185 - 0.22j, 0.25j, 0.025
 _SKIN_TINT = np.array([1.25, 0.92, 0.74])
@@ -52,7 +52,9 @@ def mouth_pose(portrait: Floats) -> Pose:
     for _ in range(3):  # Each pass looks at a better-centred face, and so forgets more of the first guess.
         view = cut(pixels, to_pixels.after(face), PORTRAIT)
         dark = gaussian_filter(grey(view), 4.0) - gaussian_filter(grey(view), 1.0)
-        left, right = (_peak(dark, eye, 0.04 + 0.035j, 0.04 + 0.025j) for eye in (-_EYE.conjugate(), _EYE))
+        # An eye is a dark iris in light skin, but a bright white in dark skin.
+        eyes = gaussian_filter(np.abs(dark), (1.0, 2.5)) + 0.3 * dark
+        left, right = (_peak(eyes, eye, 0.04 + 0.035j, 0.04 + 0.025j) for eye in (-_EYE.conjugate(), _EYE))
         lips = _lips(view, (left + right).real / 2)
         level = (right - left) / abs(right - left)
         height = ((lips - (left + right) / 2) / level).imag / (_LIPS - _EYE).imag
@@ -89,8 +91,8 @@ def _lips(view: Floats, midline: float) -> complex:
         weights = np.maximum(symmetry - 0.7 * symmetry.max(), 0) + 1e-12
         midline = np.average(np.linspace(x[0], x[-1], len(symmetry)), weights=weights)
     # The top of the upper lip depends least on how much the mouth was open.
-    darkening = -gaussian_filter(view[..., 1], 1.0, order=(1, 0)) @ np.exp(-0.5 * ((x - midline) / 0.08) ** 2)
-    top = _peak(darkening[:, None], 1j * (row - _UPPER_LIP), 1 + 0.03j, 1 + 0.02j).imag
+    reddening = gaussian_filter(hue, 1.0, order=(1, 0)) @ np.exp(-0.5 * ((x - midline) / 0.08) ** 2)
+    top = _peak(reddening[:, None], 1j * (row - _UPPER_LIP), 1 + 0.03j, 1 + 0.02j).imag
     return complex(midline, top + _UPPER_LIP)
 
 

@@ -1,0 +1,170 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import dynseg_lab as dl
+
+VALUES = np.random.default_rng(0).normal(0, 900, (12, 2)).round(3)
+ROWS = [f"{i / 50:g},{x},{y}" for i, (x, y) in enumerate(VALUES)]
+BODY = "\n".join(ROWS) + "\n"
+CLEAN = "time,knee°,hip\n" + BODY
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+SAME_AS_CLEAN = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": EUROPEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "tabs and decimal commas": EUROPEAN.replace(";", "\t"),
+    "spaces": CLEAN.replace(",", "   ").replace("\n", "\n  "),
+    "spaces and decimal commas": EUROPEAN.replace(";", " "),
+    "quoted decimal commas": "\n".join('"' + line.replace(";", '","') + '"' for line in EUROPEAN.split()),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "BOM": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Windows code page": EUROPEAN.encode("cp1252"),
+    "typographic minus": CLEAN.replace("-", "−"),
+    "blank rows": "\n" + CLEAN.replace("\n", "\n\n", 3).replace("\n", "\n,,\n", 1),
+    "title": "Gait lab, trial 3\n\n" + CLEAN,
+    "padded title": "Gait lab;;\n;;\n" + EUROPEAN,
+    "settings above": "rate,50\nsubject,7\n" + CLEAN,
+    "separator hint": "sep=;\n" + EUROPEAN,
+    "units row": "time,knee°,hip\ns,deg,deg\n" + BODY,
+    "commented header": "# " + CLEAN.replace(",", " "),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "footer": CLEAN + "Total,1.5,2.5\nExported by the lab\n",
+    "repeated header": CLEAN.replace(ROWS[6], "time,knee°,hip\n" + ROWS[6]),
+    "pandas index": ",time,knee°,hip\n" + "\n".join(f"{i},{row}" for i, row in enumerate(ROWS)),
+    "R row names": "time,knee°,hip\n" + "\n".join(f'"{i + 1}",{row}' for i, row in enumerate(ROWS)),
+    "frame and text columns": "Frame #,who,time,knee°,hip\n"
+    + "\n".join(f"{i},A,{r}" for i, r in enumerate(ROWS)),
+    "milliseconds": "Time (ms),knee°,hip\n"
+    + "\n".join(f"{20 * i},{x},{y}" for i, (x, y) in enumerate(VALUES)),
+    "clock times": "time,knee°,hip\n"
+    + "\n".join(f"9:15:{i / 50:06.3f},{x},{y}" for i, (x, y) in enumerate(VALUES)),
+    "thousands": "time\tknee°\thip\n"
+    + "\n".join(f"{i / 50}\t{x:,}\t{y:,}" for i, (x, y) in enumerate(VALUES)),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(content, **options):
+        path = tmp_path / "walk.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return dl.read_recording(path, **options)
+
+    return write_and_read
+
+
+@pytest.mark.parametrize("form", SAME_AS_CLEAN)
+def test_a_file_as_people_save_it_equals_the_clean_one(read, form):
+    recording = read(SAME_AS_CLEAN[form])
+    np.testing.assert_array_equal(recording.values, VALUES)
+    assert (recording.channels, recording.fps, recording.name) == (("knee°", "hip"), 50, "walk.csv")
+
+
+def test_without_a_header_an_even_first_column_is_the_clock(read):
+    recording = read(BODY)
+    np.testing.assert_array_equal(recording.values, VALUES)
+    assert (recording.channels, recording.fps) == ((), 50)
+
+
+@given(
+    st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", "."), ("\t", ","), (" ", "."), (" ", ",")]),
+    st.sampled_from([True, False, "names"]),
+    st.booleans(),
+    st.integers(1, 5),
+)
+def test_whatever_pandas_writes_is_read_back(tmp_path_factory, dialect, header, index, width):
+    values = np.random.default_rng(width).normal(size=(15, width))
+    path, (separator, decimal) = tmp_path_factory.mktemp("table") / "t.txt", dialect
+    names = list("abcde"[:width]) if header == "names" else header and (index or width > 1)
+    pd.DataFrame(values).to_csv(path, sep=separator, decimal=decimal, header=names, index=index)
+    np.testing.assert_allclose(dl.read_recording(path).values, values, rtol=1e-12)
+
+
+def test_columns_are_chosen_by_name_or_position_and_shown(read):
+    for columns in (["hip"], "HIP", [2], ["time", "hip"]):
+        recording = read(CLEAN, columns=columns)
+        np.testing.assert_array_equal(recording.values, VALUES[:, 1:])
+    assert "Not used: 'knee°'." in recording.notes
+
+
+def test_labels_become_the_truth_however_they_are_typed(read):
+    recording = read("x,Label\n0.5,walk\n1.5,Walk \n2.0,run\n")
+    assert (recording.channels, recording.truth.tolist()) == (("x",), [0, 0, 1])
+
+
+def test_stacked_headers_name_the_columns(read):
+    text = "scorer,net,net,net,net\nbodyparts,nose,nose,tail,tail\ncoords,x,y,x,y\n"
+    recording = read(text + "\n".join(f"{i},{x},{y},{y},{x}" for i, (x, y) in enumerate(VALUES)))
+    assert recording.channels == ("nose x", "nose y", "tail x", "tail y")
+
+
+def test_a_temperature_named_t_is_a_channel(read):
+    assert read("T,x\n20.5,1\n19.5,2\n21,4\n").channels == ("T", "x")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace(str(VALUES[3, 1]), ""), r"row 3 \(line 5 of the file\), column 'hip'.*--max-gap"),
+        (CLEAN.replace(str(VALUES[0, 0]), "inf"), r"infinite value in row 0 .*'knee°'"),
+        (CLEAN.replace(str(VALUES[3, 0]), "oops"), r"'oops' in row 3 \(line 5"),
+        (CLEAN.replace("\n0.04,", "\n#DIV/0!,"), r"'#DIV/0!' in row 2"),
+        (CLEAN.replace("\n0.06,", "\n0.01,"), "does not rise at row 3"),
+        (CLEAN.replace(ROWS[5], ROWS[5] + ",7"), "Line 7 .* 4 cells"),
+        ("x,y\n1.5,\n2.5,\n", "no values in column 'y'"),
+        ("x,y\n1.5 kg,2\n2.5 kg,3\n", "'1.5 kg' in row 0"),
+        ("12,5\n13,25\n11,75\n", "two columns or one number"),
+        ("x\ty\n1,234\t5\n2,345\t6\n", "decimals or thousands"),
+        ("time,label\n0,1\n1,1\n", "no column of measurements"),
+        ("time,x\n", "no rows of numbers"),
+        ("", "is empty"),
+        (bytes(range(256)), "not a text table"),
+    ],
+)
+def test_a_refusal_names_the_cause(read, content, message):
+    with pytest.raises(dl.InputError, match=message):
+        read(content)
+
+
+def test_an_unknown_column_lists_the_known(read):
+    with pytest.raises(dl.InputError, match=r"no column 'toe'.*'hip'"):
+        read(CLEAN, columns=["toe"])
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("a.xlsx", "Save the sheet as CSV"), ("a.csv", "does not exist")]
+)
+def test_other_files_get_advice(tmp_path, name, message):
+    with pytest.raises(dl.InputError, match=message):
+        dl.read_recording(tmp_path / name)
+
+
+def test_npy_is_read_and_never_unpickled(tmp_path):
+    path = tmp_path / "a.npy"
+    np.save(path, VALUES.astype(">f8").reshape(12, 1, 2))
+    recording = dl.read_recording(path, fps=30)
+    np.testing.assert_array_equal(recording.values, VALUES)
+    assert (recording.fps, recording.channels) == (30, ())
+    np.save(path, np.array([{}], object))
+    with pytest.raises(dl.InputError, match="NPY file of numbers"):
+        dl.read_recording(path)
+
+
+def test_several_files_get_one_rate_and_distinct_names(tmp_path):
+    paths = [tmp_path / folder / "take.csv" for folder in "abc"]
+    for path, fps in zip(paths, (10, 20, 10), strict=True):
+        path.parent.mkdir()
+        times = np.arange(2 * fps + 1) / fps
+        pd.DataFrame({"time": times, "x": times**2}).to_csv(path, index=False)
+    first, second, _ = recordings = dl.read_recordings(paths)
+    np.testing.assert_allclose(second.values, first.values)
+    assert second.fps == 10
+    assert "Resampled from 20 to 10 fps." in second.notes
+    assert len({recording.name for recording in recordings}) == 3
