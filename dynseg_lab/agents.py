@@ -1,10 +1,11 @@
 """Two people on one clock: what each of them says and how each of them moves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from dynseg_lab.errors import InputError, check_number
+from dynseg_lab.errors import InputError, check_count, check_number
 from dynseg_lab.limits import check_size
 from dynseg_lab.recording import Recording
 
@@ -97,12 +98,11 @@ class Interaction:
                     f"frames at {last.fps:g} fps. They need one clock: resample or trim one of them."
                 )
             return first.fps, len(first)
-        stops = [word.stop for agent in self.agents for word in agent.words]
-        if not stops:
-            raise InputError(f"In {title}, nobody moves or speaks. Give an agent motion or words.")
         check_number("fps", self.fps, least=0)
-        fps = float(self.fps or WORDS_ONLY_FPS)
-        return fps, int(self.n_frames or np.ceil((max(*stops, 0) + 1) * fps))
+        check_count("n_frames", self.n_frames, least=0)
+        words = [word for agent in self.agents for word in agent.words]
+        fps, n_frames = words_clock(words, title, self.fps or WORDS_ONLY_FPS)
+        return fps, int(self.n_frames or n_frames)
 
     def __getitem__(self, name: str) -> Agent:
         if name not in self.names:
@@ -125,12 +125,19 @@ class Interaction:
         return self.n_frames / self.fps
 
 
+def words_clock(words: Sequence[Word], title: str, fps: float = WORDS_ONLY_FPS) -> tuple[float, int]:
+    """A rate and a number of frames that last until a second after the last word."""
+    if not words:
+        raise InputError(f"{title} has no motion and no words. Give either or both.")
+    return float(fps), int(np.ceil((max(0, *(word.stop for word in words)) + 1) * fps))
+
+
 def clipping_note(agent: Agent, duration: float) -> str:
     """A sentence on the agent's words that reach outside 0 to `duration` seconds; empty if none do."""
     outside = [word for word in agent.words if word.start < 0 or word.stop > duration]
     if not outside:
         return ""
     return (
-        f"{len(outside)} of {agent.name}'s {len(agent.words)} words reach outside 0 to {duration:g} s and are "
-        f"clipped to that range; the first is {outside[0].text!r} at {outside[0].start:g} s."
+        f"{len(outside)} of {agent.name}'s {len(agent.words)} words reach outside 0 to {duration:g} s and "
+        f"are clipped to that range; the first is {outside[0].text!r} at {outside[0].start:g} s."
     )

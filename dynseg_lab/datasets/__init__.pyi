@@ -1,3 +1,13 @@
+from .flag_game import FLAG_COLORS as FLAG_COLORS
+from .flag_game import FlagGame as FlagGame
+from .flag_game import Turn as Turn
+from .flag_game import flag_rules as flag_rules
+from .flag_game import simulate_flag_game as simulate_flag_game
+from .flag_game import simulate_flag_games as simulate_flag_games
+from .flag_game_score import FlagScore as FlagScore
+from .flag_game_score import read_flag_game as read_flag_game
+from .flag_game_score import score_flag_fit as score_flag_fit
+from .flag_game_score import write_flag_game as write_flag_game
 from .portrait import MouthShape as MouthShape
 from .public import GRID_CREDIT as GRID_CREDIT
 from .public import MOCAP6_CREDIT as MOCAP6_CREDIT

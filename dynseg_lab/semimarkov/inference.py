@@ -1,10 +1,11 @@
 """Sums, draws and the best of all segmentations, each in O(T·C·(K + C))."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.arrays import Floats, Ints
 from dynseg_lab.errors import InputError
 from dynseg_lab.segmentation import Segmentation
 from dynseg_lab.semimarkov import kernels
@@ -85,6 +86,26 @@ def viterbi(scores: Scores) -> Segmentation:
     tables = scores.tables()
     messages = _forward(tables, maximise=True)
     return _trace(tables, messages, np.full((len(messages.ends), 2), -1.0))
+
+
+def draw_each(scores: Scores, bounds: Ints, rng: np.random.Generator | None) -> tuple[Ints, Ints, float]:
+    """`sample`, or `viterbi` if there is no `rng`, for recordings whose tables are laid end to end.
+
+    `bounds` holds their edges, from 0 to T. Returns the stops and labels of all segments, and the summed
+    log-likelihood (or best score).
+    """
+    initial, transition, duration, last_duration, begin, end, segment = scores.tables()
+    uniforms = np.full((len(begin), 2), -1.0) if rng is None else rng.random((len(begin), 2))
+    stops, labels, total = [], [], 0.0
+    for first, stop in pairwise(bounds.tolist()):
+        own = slice(first, stop)
+        tables = (initial, transition, duration, last_duration, begin[own], end[own], segment[own])
+        ahead = _forward(tables, maximise=rng is None)
+        found = kernels.trace_back(*tables[1:4], segment[own], ahead.begins, ahead.ends, uniforms[own])
+        stops.append(found[0] + first)
+        labels.append(found[1])
+        total += ahead.log_likelihood
+    return np.concatenate(stops), np.concatenate(labels), total
 
 
 def _forward(tables: tuple[Floats, ...], *, maximise: bool) -> Messages:

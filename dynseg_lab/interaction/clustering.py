@@ -1,0 +1,88 @@
+"""Classes for the first pieces, and how many of them each agent gets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from dynseg_lab.arrays import Floats, Ints
+
+_MOST_PIECES_FOR_TREE = 600
+_MOST_CLASSES_CHOSEN = 30
+# A split that explains less than this share of an agent's activity is no evidence of another class.
+_SLIGHT = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Ward's merges of a sample of the descriptors.
+
+    Attributes:
+        gains: The share of the descriptors' energy that the first, second, ... class explains. Shares, unlike
+            likelihoods, weigh words against motion alike at any frame rate and noise.
+    """
+
+    descriptors: Floats
+    sample: Floats
+    merges: Floats
+    gains: Floats
+
+    def natural_count(self) -> int:
+        """The number of classes after which the gain drops most sharply."""
+        gains = np.append(self.gains, 0)[: min(_MOST_CLASSES_CHOSEN, max(2, len(self.sample) // 2)) + 1]
+        return int(np.argmax((gains[:-1] + _SLIGHT) / (gains[1:] + _SLIGHT))) + 1
+
+    def labels(self, count: int, rng: np.random.Generator | None = None) -> Ints:
+        """A class per piece by k-means: from the tree's cut, or from random centres if `rng` is given."""
+        if count == 1:
+            return np.zeros(len(self.descriptors), np.int64)
+        if rng is None:
+            centres = _centres(self.sample, fcluster(self.merges, count, "maxclust") - 1)
+        else:
+            centres = _spread_centres(self.sample, count, rng)
+        labels = _nearest(self.descriptors, centres)
+        for _ in range(10):
+            previous, labels = labels, _nearest(self.descriptors, _centres(self.descriptors, labels))
+            if (labels == previous).all():
+                break
+        return labels
+
+
+def grow_tree(descriptors: Floats) -> Tree:
+    # Rounding keeps ties as ties, whatever units the data came in.
+    descriptors = descriptors.round(6)
+    chosen = np.random.default_rng(0).permutation(len(descriptors))[:_MOST_PIECES_FOR_TREE]
+    sample = descriptors[np.sort(chosen)]
+    merges = linkage(sample, "ward") if len(sample) > 1 else np.zeros((0, 4))
+    gains = np.append(len(sample) * (sample.mean(axis=0) ** 2).sum(), merges[::-1, 2] ** 2 / 2)
+    return Tree(descriptors, sample, merges, gains / (gains.sum() + 1e-12))
+
+
+def share_classes(trees: list[Tree], total: int) -> list[int]:
+    """At least one class per tree, and the rest of `total` to the splits that gain most."""
+    gains = np.concatenate([tree.gains[1:] for tree in trees])
+    owners = np.repeat(np.arange(len(trees)), [len(tree.gains) - 1 for tree in trees])
+    best = np.argsort(-gains, kind="stable")[: max(total - len(trees), 0)]
+    return [int(n) + 1 for n in np.bincount(owners[best[gains[best] > 1e-9]], minlength=len(trees))]
+
+
+def _centres(points: Floats, labels: Ints) -> Floats:
+    members = (np.unique(labels)[:, None] == labels).astype(np.float64)
+    return members @ points / members.sum(axis=1, keepdims=True)
+
+
+def _nearest(points: Floats, centres: Floats) -> Ints:
+    return np.argmin((centres**2).sum(axis=1) - 2 * points @ centres.T, axis=1)
+
+
+def _spread_centres(points: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Greedy k-means++ seeding."""
+    chosen = [rng.integers(len(points))]
+    distances = ((points - points[chosen[0]]) ** 2).sum(axis=1)
+    while len(chosen) < count and distances.sum() > 0:
+        trials = rng.choice(len(points), 4, p=distances / distances.sum())
+        outcomes = np.minimum(distances, ((points - points[trials, None]) ** 2).sum(axis=2))
+        best = np.argmin(outcomes.sum(axis=1))
+        chosen.append(trials[best])
+        distances = outcomes[best]
+    return points[chosen]

@@ -1,0 +1,115 @@
+"""From an agent's recordings and words to the unit-free steps that the model sees."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.errors import InputError
+from dynseg_lab.features import Projection, channel_scale, fit_projection
+from dynseg_lab.inputs import match_channels
+from dynseg_lab.interaction.roles import Role
+from dynseg_lab.interaction.smoothing import filtered, slope_filter
+from dynseg_lab.interaction.spans import block_edges, block_means, covered
+from dynseg_lab.interaction.utterances import Phrasing
+from dynseg_lab.recording import Recording
+
+MOST_FEATURES = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One agent in some recordings laid end to end, on the clock of steps.
+
+    Attributes:
+        bounds: The edges of the recordings.
+        features: (steps, D); D is 0 for an agent without motion.
+        speaking: (steps,) 1 during an utterance, otherwise 0.
+        word_steps, word_ids: When each known word is said, and which it is.
+    """
+
+    bounds: Ints
+    features: Floats
+    speaking: Ints
+    word_steps: Ints
+    word_ids: Ints
+
+    def part(self, first: int, stop: int) -> "Track":
+        """The recordings from `first` up to `stop`."""
+        begin, end = self.bounds[first], self.bounds[stop]
+        said = (self.word_steps >= begin) & (self.word_steps < end)
+        return Track(
+            self.bounds[first : stop + 1] - begin,
+            self.features[begin:end],
+            self.speaking[begin:end],
+            self.word_steps[said] - begin,
+            self.word_ids[said],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """What was learned about one agent's signals before any class was.
+
+    Attributes:
+        projection: Channels or pixels to standardised positions; None for an agent without motion.
+        smoothing: The width, in frames, over which velocities are taken; 0 if the features are positions.
+        scale: (D,) the size of one unit of each feature, in positions or positions per frame.
+        phrasing: None for an agent without words.
+    """
+
+    name: str
+    fps: float
+    projection: Projection | None
+    smoothing: float
+    scale: Floats
+    phrasing: Phrasing | None
+
+    @property
+    def features(self) -> str | None:
+        return self.projection and ("velocities" if self.smoothing else "positions")
+
+    def match(self, role: Role) -> Role:
+        """New data with this agent's channels, at this rate."""
+        if self.projection is None:
+            return replace(role, motions=[])
+        if not role.motions:
+            raise InputError(f"The model knows {self.name or 'the agent'} by motion, and the data has none.")
+        channels, count = self.projection.channels, len(self.projection.mean)
+        return replace(role, motions=match_channels(role.motions, channels, count, fps=self.fps))
+
+    def encode(self, role: Role, stride: int) -> Track:
+        """One step for every `stride` frames."""
+        bounds = role.bounds
+        edges = block_edges(bounds, stride)
+        features = positions(role, self.projection)
+        if self.smoothing:
+            features = filtered(features, bounds, slope_filter(self.smoothing)) / self.scale
+        speaking, steps, ids = np.zeros(len(edges) - 1, np.int64), edges[:0], edges[:0]
+        if self.phrasing is not None:
+            spoken = self.phrasing.place(role)
+            heard = covered(spoken.starts, spoken.stops, bounds[-1])
+            speaking = (block_means(heard[:, None] * 1.0, edges)[:, 0] >= 0.5).astype(np.int64)
+            steps = np.searchsorted(edges, spoken.frames, side="right") - 1
+            speaking[steps] = 1
+            steps, ids = steps[spoken.ids >= 0], spoken.ids[spoken.ids >= 0]
+        return Track(np.searchsorted(edges, bounds), block_means(features, edges), speaking, steps, ids)
+
+
+def learn_projection(recordings: list[Recording], n_components: int | None) -> Projection:
+    """Standardised channels; principal components for video, for many channels, or on request."""
+    first = recordings[0]
+    if n_components or first.image_shape:
+        return fit_projection(recordings, n_components)
+    if first.n_channels > MOST_FEATURES:
+        return fit_projection(recordings, MOST_FEATURES)
+    values, count = np.concatenate([recording.values for recording in recordings]), first.n_channels
+    shares = np.full(count, 1 / count)
+    return Projection(values.mean(axis=0), channel_scale(values), np.eye(count), shares, first.channels, None)
+
+
+def positions(role: Role, projection: Projection | None) -> Floats:
+    """The (frames, D) standardised motion of all recordings."""
+    if projection is None:
+        return np.zeros((role.bounds[-1], 0))
+    return np.vstack([projection.transform(motion.values) for motion in role.motions])

@@ -1,0 +1,162 @@
+"""From the user's parameters and a survey of the data to everything that a chain needs."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from dynseg_lab.arrays import Ints
+from dynseg_lab.errors import InputError
+from dynseg_lab.interaction.counts import tally
+from dynseg_lab.interaction.encoding import Track
+from dynseg_lab.interaction.gibbs import Corpus, in_blocks
+from dynseg_lab.interaction.motion import USUAL_NOISE, likeliest_width
+from dynseg_lab.interaction.pieces import FLOW_FLOOR
+from dynseg_lab.interaction.roles import Role
+from dynseg_lab.interaction.settings import Settings
+from dynseg_lab.interaction.spans import Cuts, block_edges
+from dynseg_lab.interaction.start import NO_REST, Grouping, group_pieces, informed_cuts, random_cuts
+from dynseg_lab.interaction.survey import Survey, same_channels
+
+MOST_CLASSES, MOST_STEPS, MOST_LAG_STEPS = 200, 400, 2000
+MOST_TABLE_BYTES = 2_000_000_000
+# Longer segments gain nothing from more steps than this, and each step costs time at every frame.
+_ENOUGH_STEPS = 48
+_LEAST_NOISE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """
+    Attributes:
+        step_edges: The frame at which each step opens, in the recordings laid end to end.
+        class_counts: How many classes the informed start gives each kind of agent.
+        lengths: The shortest and longest segment, in frames.
+    """
+
+    settings: Settings
+    tracks: list[Track]
+    corpus: Corpus
+    speaks: list[bool]
+    step_edges: Ints
+    grouping: Grouping
+    class_counts: list[int]
+    random_start: bool
+    lengths: tuple[int, int]
+
+    def start(self, rng: np.random.Generator, *, first: bool) -> list[Cuts]:
+        """The first restart clusters the pieces by Ward's tree, and the others from random centres."""
+        settings, bounds = self.settings, self.corpus.bounds
+        if self.random_start:
+            lengths = settings.shortest, settings.longest
+            return [random_cuts(bounds, *lengths, settings.n_classes, rng) for _ in self.tracks]
+        labels = self.grouping.labels(self.class_counts, settings.n_classes, None if first else rng)
+        return [
+            informed_cuts(pieces, own, self.step_edges, bounds, settings.longest)
+            for pieces, own in zip(self.grouping.pieces, labels, strict=True)
+        ]
+
+
+def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, Any]) -> Plan:
+    paper = parameters["preset"] == "paper"
+    random_start = (parameters["start"] or ("random" if paper else "informed")) == "random"
+    lengths = _length_range(roles[0], surveys, parameters["min_length"], parameters["max_length"])
+    stride = parameters["stride"] or (1 if paper else _stride(*lengths))
+    shortest, longest = -(-lengths[0] // stride), lengths[1] // stride
+    if not shortest <= longest <= MOST_STEPS:
+        raise InputError(
+            f"Lengths of {lengths[0]} to {lengths[1]} frames with stride={stride} give {shortest} to {longest} "
+            f"steps. A rising range of at most {MOST_STEPS} steps is needed: change the stride or the lengths."
+        )
+    grouping = group_pieces(surveys)
+    class_counts = grouping.class_counts(parameters["n_classes"])
+    n_classes = sum(class_counts) + grouping.rest + 1
+    if parameters["n_classes"]:
+        n_classes = parameters["n_classes"] if random_start else min(n_classes, parameters["n_classes"])
+    tracks = [survey.encoder.encode(role, stride) for survey, role in zip(surveys, roles, strict=True)]
+    encoders = [survey.encoder for survey in surveys]
+    settings = Settings(
+        n_classes=n_classes,
+        n_words=max(len(e.phrasing.vocabulary) if e.phrasing else 0 for e in encoders),
+        stride=stride,
+        shortest=shortest,
+        longest=longest,
+        max_lag=_max_lag(surveys, parameters, lengths[1], stride) if len(roles) > 1 else 0,
+        rest=NO_REST if random_start else grouping.rest,
+        paper=paper,
+        coupled=len(roles) > 1 and bool(parameters["coupling"]),
+        kernel_width=(parameters["kernel_width"] or 0) / stride,
+        noise=parameters["noise"] or (USUAL_NOISE if paper else None),
+        floors=tuple(FLOW_FLOOR if survey.pieces.style == "flow" else _LEAST_NOISE for survey in surveys),
+        weights=tuple(1.0 if paper else stride / max(stride, 2.5 * e.smoothing) for e in encoders),
+        pooled_motion=paper and len(roles) > 1 and same_channels(roles),
+        word_prior=parameters.get("word_prior", 0.05),
+        transition_prior=parameters["transition_prior"],
+        coupling_prior=parameters.get("coupling_prior", 0.1),
+    )
+    check_tables(roles[0], settings)
+    corpus = in_blocks(tracks, one_by_one=paper)
+    speaks, edges = [e.phrasing is not None for e in encoders], block_edges(roles[0].bounds, stride)
+    plan = Plan(settings, tracks, corpus, speaks, edges, grouping, class_counts, random_start, lengths)
+    return (
+        plan
+        if settings.kernel_width
+        else replace(plan, settings=replace(settings, kernel_width=_width(plan)))
+    )
+
+
+def check_lengths(role: Role, min_length: int) -> None:
+    """Refuse a recording that is shorter than one segment."""
+    shortest = int(np.argmin(role.n_frames))
+    if role.n_frames[shortest] < min_length:
+        raise InputError(
+            f"{role.titles[shortest]} has {role.n_frames[shortest]} frames, fewer than one segment, which needs "
+            f"{min_length}. Give a longer recording shaped (frames, channels), or a smaller min_length."
+        )
+
+
+def check_tables(role: Role, settings: Settings) -> None:
+    """Refuse a recording whose table of segment scores would not fit in memory."""
+    longest = int(np.argmax(role.n_frames))
+    size = 8 * int(role.n_frames[longest]) // settings.stride * settings.n_classes * settings.longest
+    if size > MOST_TABLE_BYTES:
+        raise InputError(
+            f"{role.titles[longest]} has {role.n_frames[longest]:,} frames; with {settings.n_classes} classes of "
+            f"up to {settings.longest} steps that takes {size / 1e9:.1f} GB, and the limit is "
+            f"{MOST_TABLE_BYTES / 1e9:g} GB. Cut it into shorter recordings, or raise stride."
+        )
+
+
+def _length_range(role: Role, surveys: list[Survey], least: int | None, most: int | None) -> tuple[int, int]:
+    shortest = min(survey.pieces.shortest for survey in surveys)
+    longest = max(survey.pieces.longest for survey in surveys)
+    shortest = least or max(1, min(shortest, (most or longest) // 2, int(role.n_frames.min())))
+    return shortest, most or max(longest, 2 * shortest)
+
+
+def _stride(shortest: int, longest: int) -> int:
+    """The finest stride that needs few enough steps, of those that leave a length in the range."""
+    wanted = -(-longest // _ENOUGH_STEPS)
+    return next((s for s in range(wanted, 0, -1) if longest // s * s >= shortest), 1)
+
+
+def _max_lag(surveys: list[Survey], parameters: dict[str, Any], max_length: int, stride: int) -> int:
+    """In steps. By default, a little more than the usual time from one action to the same agent's next."""
+    frames = parameters["max_lag"]
+    if frames is None:
+        cycles = [np.median(np.diff(s.pieces.starts)) for s in surveys if len(s.pieces.starts) > 1]
+        usual = (
+            max_length if parameters["preset"] == "paper" else max(max_length, 1.25 * max(cycles, default=0))
+        )
+        frames = min(usual, 8 * max_length, MOST_LAG_STEPS * stride)
+    if frames // stride > MOST_LAG_STEPS:
+        raise InputError(f"max_lag is {frames:,} frames; the limit is {MOST_LAG_STEPS * stride:,}.")
+    return int(frames // stride)
+
+
+def _width(plan: Plan) -> float:
+    """The kernel width, in steps, under which the informed start is likeliest."""
+    start = replace(plan, random_start=False).start(np.random.default_rng(0), first=True)
+    counts = [tally(track, cuts, plan.settings) for track, cuts in zip(plan.tracks, start, strict=True)]
+    moments = [(own.steps, own.sums, own.squares) for own in counts if own.sums.shape[2]]
+    return likeliest_width(moments, min(plan.settings.floors)) if moments else 1.0

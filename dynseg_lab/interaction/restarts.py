@@ -1,0 +1,121 @@
+"""Running several chains, and turning the best one into an answer."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import joblib
+import numpy as np
+
+from dynseg_lab.arrays import Ints
+from dynseg_lab.interaction.agent_model import AgentModel
+from dynseg_lab.interaction.gibbs import Chain, decode
+from dynseg_lab.interaction.plan import Plan
+from dynseg_lab.interaction.settings import Settings
+from dynseg_lab.interaction.spans import Cuts
+from dynseg_lab.segmentation import order_of_appearance
+
+Watcher = Callable[[int, list[Cuts]], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One chain's start and its state after each sweep, with the log-likelihood per step of each sweep."""
+
+    states: list[list[Cuts]]
+    log_likelihoods: list[float]
+
+    @property
+    def merit(self) -> float:
+        """The mean log-likelihood of the last few sweeps, which is steadier than the last alone."""
+        return float(np.mean(self.log_likelihoods[1:][-3:] or [-np.inf]))
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """The final models and segments. Class c of the chain is now ``numbers[c]``."""
+
+    settings: Settings
+    models: list[AgentModel]
+    cuts: list[Cuts]
+    numbers: Ints
+
+
+def run_restarts(
+    plan: Plan,
+    n_restarts: int,
+    n_sweeps: int,
+    random_state: int | None,
+    n_jobs: int | None,
+    watch: Watcher | None,
+    cancel: threading.Event | None,
+) -> list[Run]:
+    """Each restart has its own seed, so the result does not depend on the workers."""
+    seeds = np.random.SeedSequence(random_state).spawn(n_restarts)
+    # A callback or an Event cannot cross to another process.
+    require = None if watch is None and cancel is None else "sharedmem"
+    parallel = joblib.Parallel(n_jobs=n_jobs, prefer="threads", require=require)
+    return parallel(
+        joblib.delayed(_run)(plan, i, seed, n_sweeps, watch, cancel) for i, seed in enumerate(seeds)
+    )
+
+
+def _run(
+    plan: Plan,
+    restart: int,
+    seed: np.random.SeedSequence,
+    n_sweeps: int,
+    watch: Watcher | None,
+    cancel: threading.Event | None,
+) -> Run:
+    rng = np.random.default_rng(seed)
+    start = plan.start(rng, first=restart == 0)
+    chain, run = Chain(plan.corpus, start, plan.speaks, plan.settings), Run([start], [np.nan])
+    for _ in range(n_sweeps):
+        total = 0.0
+        if cancel is not None and cancel.is_set():
+            return run
+        for log_likelihood in chain.sweep(rng):
+            total += log_likelihood
+            if cancel is not None and cancel.is_set():
+                return run
+        run.states.append(chain.segments())
+        run.log_likelihoods.append(total / plan.corpus.edges[-1])
+        if watch is not None:
+            watch(restart, run.states[-1])
+    return run
+
+
+def conclude(plan: Plan, last: list[Cuts]) -> Answer:
+    """Parameters from the last draw, and the best segmentation under them; the paper keeps the draw itself."""
+    settings, cuts = plan.settings, last
+    while not settings.paper:
+        models = _models(plan, last, settings)
+        cuts = decode(models, plan.corpus, settings)
+        if all(len(np.unique(own.labels)) == len(m.classes) for own, m in zip(cuts, models, strict=True)):
+            break
+        last = cuts  # A class went unused: drop it, so that the model has only those that it reports.
+    in_time = np.argsort(np.concatenate([own.starts for own in cuts]), kind="stable")
+    used = order_of_appearance([np.concatenate([own.labels for own in cuts])[in_time]])
+    numbers = np.argsort(np.append(used, np.setdiff1d(np.arange(settings.n_classes), used)))
+    settings = replace(
+        settings, n_classes=len(used), rest=int(numbers[settings.rest]) if settings.rest in used else -1
+    )
+    return Answer(
+        settings, _models(plan, renumbered(last, numbers), settings), renumbered(cuts, numbers), numbers
+    )
+
+
+def renumbered(cuts: list[Cuts], numbers: Ints) -> list[Cuts]:
+    return [Cuts(own.stops, numbers[own.labels]) for own in cuts]
+
+
+def _models(plan: Plan, cuts: list[Cuts], settings: Settings) -> list[AgentModel]:
+    chain, rng = Chain(plan.corpus, cuts, plan.speaks, settings), np.random.default_rng(0)
+    models = []
+    for agent in chain.agents:
+        views = chain.views(agent) if settings.coupled else None
+        if views:
+            chain.relink(agent, views, rng)
+        models.append(chain.model(agent, views))
+    return models

@@ -1,0 +1,35 @@
+"""The model's settings once every default has been taken from the data. Lengths count steps."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    """
+    Attributes:
+        stride: Frames per step.
+        rest: The class of stillness and silence, or −1.
+        paper: Whether to follow the paper to the letter.
+        noise: A fixed variance, or None to learn a covariance per class.
+        floors: For each agent, the least noise variance.
+        weights: For each agent, what a step's motion counts for; less than 1 where smoothing repeats it.
+        pooled_motion: Whether both agents' motion trains the same curves.
+    """
+
+    n_classes: int
+    n_words: int
+    stride: int
+    shortest: int
+    longest: int
+    max_lag: int
+    rest: int
+    paper: bool
+    coupled: bool
+    kernel_width: float
+    noise: float | None
+    floors: tuple[float, ...]
+    weights: tuple[float, ...]
+    pooled_motion: bool
+    word_prior: float
+    transition_prior: float
+    coupling_prior: float

@@ -1,0 +1,55 @@
+"""Velocities from noisy positions, smoothed as much as the data asks for."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.ndimage import correlate1d
+
+from dynseg_lab.arrays import Floats, Ints
+
+_LEAST_WIDTH, _WIDTH_RATIO = 0.5, 1.4
+_MOST_FRAMES_FOR_WIDTH = 20_000
+
+
+def bell(width: float) -> Floats:
+    """Gaussian weights that sum to 1."""
+    reach = int(np.ceil(3 * width))
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    return weights / weights.sum()
+
+
+def slope_filter(width: float) -> Floats:
+    """Weights that smooth and take the central difference."""
+    return np.convolve(bell(width), [-0.5, 0, 0.5])
+
+
+def filtered(values: Floats, bounds: Ints, weights: Floats) -> Floats:
+    """Each recording filtered on its own, mirrored at its ends."""
+    return np.vstack([correlate1d(values[a:b], weights, axis=0, mode="reflect") for a, b in pairwise(bounds)])
+
+
+def left_out_errors(values: Floats, bounds: Ints, width: float) -> Floats:
+    """Each frame, less the smoothed value that the frames around it predict."""
+    weights = bell(width)
+    return (values - filtered(values, bounds, weights)) / (1 - weights.max())
+
+
+def best_width(values: Floats, bounds: Ints) -> float:
+    """The smoothing, in frames, that best predicts each frame from its neighbours."""
+    bounds = np.unique(np.minimum(bounds, _MOST_FRAMES_FOR_WIDTH))
+    values, widest = values[: bounds[-1]], np.diff(bounds).max() / 20
+
+    def loss(width: float) -> float:
+        return float(np.log(np.mean(left_out_errors(values, bounds, width) ** 2, axis=0) + 1e-12).sum())
+
+    width, least = _LEAST_WIDTH, loss(_LEAST_WIDTH)
+    while width < widest and (wider := loss(width * _WIDTH_RATIO)) < least:
+        width, least = width * _WIDTH_RATIO, wider
+    return width
+
+
+def white_noise(values: Floats) -> Floats:
+    """Each channel's frame-to-frame noise, as a standard deviation, from the median second difference."""
+    if len(values) < 3:
+        return np.zeros(values.shape[1])
+    return np.median(np.abs(np.diff(values, 2, axis=0)), axis=0) / (0.6745 * np.sqrt(6))
