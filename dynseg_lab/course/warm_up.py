@@ -6,13 +6,17 @@ import sys
 import time
 
 import dynseg_lab as dl
-from dynseg_lab.features import fit_projection
 
 
 def warm_up() -> None:
-    """Run each model once on a little data, the lip lessons' first."""
+    """Run each model once on a little data, in the order in which the lessons need them."""
     clip = dl.datasets.synthetic_speaker(repeats=2)
-    dl.identify(fit_projection([clip]).transform(clip.values))
+    model = dl.HDS(n_classes=3).fit(clip)
+    model.generate(10)
+    model.score(clip)
+    dl.video.read_video(dl.datasets.synthetic_video("a m", repeats=1).images)
+    dl.HDS(n_classes=3, preset="paper").fit(clip)
+    dl.HDS(n_classes=3, observation="learned").fit(clip).score(clip)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@ from . import controls as controls
 from .live_view import LiveView as LiveView
 from .one_system import delta_slider as delta_slider
 from .one_system import eigenvalue_flow as eigenvalue_flow
+from .overview import tour as tour
 from .panel import Panel as Panel
 from .pictures import curves as curves
 from .pictures import filmstrip as filmstrip

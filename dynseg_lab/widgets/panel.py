@@ -39,6 +39,8 @@ class Panel(ipywidgets.VBox):
         error: The exception in the status line, or None.
     """
 
+    children: tuple[Any, ...]
+
     def __init__(
         self,
         compute: Callable[..., Any],

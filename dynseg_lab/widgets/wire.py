@@ -19,8 +19,9 @@ def encode_column(values: Any) -> Any:
         values = np.asarray(values)
     if values.dtype.kind not in "fiub":
         return values.tolist()
-    if values.dtype.name not in _BROWSER_TYPES:
-        values = values.astype(np.float64)
+    values = values.astype(
+        values.dtype.name if values.dtype.name in _BROWSER_TYPES else "float64", copy=False
+    )
     return {"dtype": values.dtype.name, "shape": list(values.shape), "bytes": values.tobytes()}
 
 

@@ -6,6 +6,7 @@ import sys
 import time
 
 import ipywidgets
+import numpy as np
 
 from dynseg_lab import InputError
 from dynseg_lab.widgets import Panel
@@ -96,3 +97,26 @@ def move_to_both_ends(panel):
         for frame in (view.animation.n_frames - 1, 0, view.frame) if view.animation else ():
             view.frame = frame
     assert_sound(panel)
+
+
+def time_sliders():
+    """For each slider of each panel: its label, seconds at five places, and whether it uses a thread."""
+    rows = []
+    for panel in live_panels():
+        panel.wait(120)
+        for control in movable(panel):
+            if isinstance(control, ipywidgets.IntSlider | ipywidgets.FloatSlider | ipywidgets.FloatLogSlider):
+                start = control.value
+                spread = np.geomspace if isinstance(control, ipywidgets.FloatLogSlider) else np.linspace
+                places = dict.fromkeys(map(type(start), spread(*ends(control), 5)))
+                seconds = [move(panel, control, place) for place in places if place != control.value]
+                move(panel, control, start)
+                if seconds:
+                    rows.append(
+                        (
+                            control.description,
+                            seconds,
+                            panel._background and control in panel._inputs.values(),
+                        )
+                    )
+    return rows

@@ -11,6 +11,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ from support import unavailable
 from dynseg_lab.course.lessons import lesson_path
 from harness.page import LabPage
 
+PROGRAM = Path(sysconfig.get_path("scripts"), "dynseg-lab")
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 
@@ -105,11 +107,13 @@ class Lab:
 
     @contextmanager
     def open(self, lesson, *, run=True):
-        """Open and run a lesson by number, or a list of code cells. Leaving asserts no errors."""
+        """Open and run a lesson's number, a file's name or a list of code cells. Leaving asserts no errors."""
         name = f"test-{secrets.token_hex(3)}.ipynb"
         if isinstance(lesson, int):
             name = lesson_path(lesson).name
             shutil.copy(lesson_path(lesson), self.folder / name)
+        elif isinstance(lesson, str):
+            name = lesson
         else:
             cells = [nbformat.v4.new_code_cell(code) for code in lesson]
             kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
@@ -135,9 +139,9 @@ class Lab:
 
 
 @contextmanager
-def jupyter_lab(browser, python=sys.executable):
+def jupyter_lab(browser):
     """A running `Lab` in an empty folder."""
     with tempfile.TemporaryDirectory() as folder:
         lab = Lab(browser, folder)
-        with serving([python, "-m", "jupyterlab", *lab.options], lab.port, folder):
+        with serving([sys.executable, "-m", "jupyterlab", *lab.options], lab.port, folder):
             yield lab

@@ -1,0 +1,69 @@
+"""Lesson 00: video in, pieces found, generated lips out."""
+
+from dataclasses import replace
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from dynseg_lab.fitting import StageCache
+from dynseg_lab.inputs import Data
+from dynseg_lab.linear import HDS
+from dynseg_lab.plots.overview import OverviewPlot
+from dynseg_lab.recording import Recording
+from dynseg_lab.segmentation import Segmentation
+from dynseg_lab.widgets import controls
+from dynseg_lab.widgets.live_view import LiveView
+from dynseg_lab.widgets.panel import Panel
+from dynseg_lab.widgets.sources import MOST_PLAYED_FRAMES, as_source
+
+
+def tour(data: Data = None, *, n_classes: int = 5) -> Panel:
+    """Segment recordings with a default ``HDS``, and play them beside what it generates.
+
+    Args:
+        data: Lip recordings, any multichannel recordings or arrays, or a `LipSource`. By default, a
+            `LipSource` of its own. All are fitted; their first 1,500 frames are played, end to end.
+        n_classes: Where the slider starts.
+
+    Returns:
+        A panel whose ``result`` is the fitted ``HDS``. Its ``parameters`` are ``n_classes`` and the ``take``,
+        which seeds the generated run.
+    """
+    plot, cache = OverviewPlot(), StageCache()
+    view = LiveView(plot.layout)
+    clips: WeakKeyDictionary[HDS, Recording] = WeakKeyDictionary()
+
+    def compute(recordings: list[Recording], n_classes: int, **running: Any) -> HDS:
+        model = HDS(n_classes).fit(recordings, cache=cache, **running)
+        clips[model] = _end_to_end(recordings)
+        return model
+
+    def draw(model: HDS, take: int) -> str:
+        clip = clips[model]
+        found = _joined(model.segmentations_, len(clip))
+        generated = model.generate(len(clip), random_state=take)
+        view.animation = plot.show(clip, found, generated, model.projection_)
+        lengths = np.concatenate([each.lengths for each in model.segmentations_])
+        typical = np.median(lengths) / clip.fps
+        return f"{len(lengths)} pieces of {model.n_classes_} classes, typically {typical:.2f} s long."
+
+    classes = controls.slider("classes", n_classes, min(n_classes, 2), max(n_classes, 10), room=260)
+    take = controls.slider("generated take", 1, 1, 9)
+    options: dict[str, Any] = {"controls": {"n_classes": classes}, "display": {"take": take}}
+    return Panel(compute, draw, [view], source=as_source(data), background=True, **options)
+
+
+def _end_to_end(recordings: list[Recording]) -> Recording:
+    parts, room = [], MOST_PLAYED_FRAMES
+    for recording in recordings:
+        parts.append(recording.values[:room])
+        room -= len(parts[-1])
+    return replace(recordings[0], values=np.concatenate(parts), truth=None)
+
+
+def _joined(segmentations: list[Segmentation], n_frames: int) -> Segmentation:
+    stops = np.concatenate([each.lengths for each in segmentations]).cumsum()
+    count = np.searchsorted(stops, n_frames) + 1
+    labels = np.concatenate([each.labels for each in segmentations])
+    return Segmentation(np.minimum(stops[:count], n_frames), labels[:count], segmentations[0].fps)

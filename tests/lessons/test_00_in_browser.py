@@ -1,0 +1,15 @@
+def test_tour(lab):
+    with lab.open(0) as page:
+        tour = page.panel("generated")
+        assert set(tour.drawn("timeline")["label"]) == set(range(5))
+        with tour.changing("recorded", "generated", "classes", "timeline playhead"):
+            tour.click("Play")
+        tour.tap("pieces", 2.0, 0)
+        page.until(lambda: abs(tour.frame() - 120) <= 1)
+        with tour.changing("timeline"):
+            tour.slide("classes", 0)
+        page.until(lambda: page.python("overview.result.n_classes_") == 2)
+
+        page.reload()
+        tour = page.panel("generated")
+        assert set(tour.drawn("timeline")["label"]) == {0, 1} and abs(tour.frame() - 120) <= 1
