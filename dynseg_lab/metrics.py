@@ -25,7 +25,7 @@ def frame_error(truth: Labels, found: Labels) -> float:
 
 
 def purity(truth: Labels, found: Labels) -> float:
-    """The share of frames that have the commonest true label of their class. Splitting a class costs nothing."""
+    """The share of frames that have the commonest true label of their class. Splitting is free."""
     counts, _, _ = _overlaps(truth, found)
     return float(counts.max(axis=0).sum() / counts.sum())
 

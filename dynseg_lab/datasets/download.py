@@ -65,8 +65,8 @@ def _download(name: str) -> Path:
         )
     except OSError as error:
         raise InputError(
-            f"Could not download {url} ({type(error).__name__}). Check the connection, or set DYNSEG_LAB_DATA "
-            f"to a folder that holds {name}. The synthetic speaker and the flag game work offline."
+            f"Could not download {url} ({type(error).__name__}). Check the connection, or set "
+            f"DYNSEG_LAB_DATA to a folder that holds {name}. The synthetic data works offline."
         ) from error
     except ValueError as error:
         raise InputError(

@@ -45,7 +45,7 @@ def grid_words(clip: str | Path) -> list[Word]:
 
 
 def load_grid(n_clips: int | None = None, *, progress: ProgressCallback | None = None) -> list[Recording]:
-    """Lip crops of up to 25 three-second sentences by one speaker. ``.truth`` is 0 in silence, 1 in speech."""
+    """Lip crops of up to 25 sentences by one speaker. ``.truth`` is 0 in silence, 1 in speech."""
     clips = []
     for clip in read_recordings(grid_paths(n_clips), progress=progress):
         middles = clip.times + 0.5 / clip.fps

@@ -10,6 +10,7 @@ import pandas as pd
 from dynseg_lab.arrays import Floats, Ints
 from dynseg_lab.errors import InputError, check_number
 from dynseg_lab.inputs.clock import Clock, fit_clock
+from dynseg_lab.inputs.gaps import describe_row
 from dynseg_lab.inputs.numbers import decimal_mark, tidy, to_numbers, to_seconds
 from dynseg_lab.limits import check_size
 from dynseg_lab.recording import Recording
@@ -54,7 +55,7 @@ class Table:
     notes: tuple[str, ...] = ()
 
     def place(self, row: int) -> str:
-        return f"row {row} ({'counting from 0' if self.lines is None else f'line {self.lines[row]} of the file'})"
+        return describe_row(row, self.lines)
 
     def refuse_cell(self, row: int, column: int, needed: str) -> InputError:
         cell = self.cells.iat[row, column]
@@ -171,8 +172,8 @@ def _channels(table: Table, roles: list[str], wanted: Sequence[str | int] | None
         channels[index] = values
     if not channels:
         raise InputError(
-            f"{table.name} has no column of measurements among {_listed(table)}. Time, frame and label columns "
-            "are never features, and the others must hold numbers."
+            f"{table.name} has no column of measurements among {_listed(table)}. Time, frame and label "
+            "columns are never features, and the others must hold numbers."
         )
     return channels
 
@@ -237,8 +238,9 @@ def _times(table: Table, index: int) -> Floats:
     if (steps < 0).any() or not steps.any():
         row = int((steps < 0).argmax()) + 1
         raise InputError(
-            f"In {table.name}, column {column.name!r} does not rise at {table.place(row)}: {column.iat[row - 1]} is "
-            f"followed by {column.iat[row]}. Sort the rows by time, and give each take as a recording of its own."
+            f"In {table.name}, column {column.name!r} does not rise at {table.place(row)}: "
+            f"{column.iat[row - 1]} is followed by {column.iat[row]}. Sort the rows by time, and give each "
+            "take as a recording of its own."
         )
     if steps.all():
         return times

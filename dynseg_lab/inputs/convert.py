@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from dynseg_lab.agents import Agent, Interaction
 from dynseg_lab.errors import InputError, check_count, check_number
 from dynseg_lab.inputs.clock import clock_at
 from dynseg_lab.inputs.gaps import check_complete, mend
@@ -31,6 +32,23 @@ def as_recordings(data: Data) -> list[Recording]:
     timed = next((recording for recording in recordings if recording.fps != NO_RATE), first)
     _check_rates(recordings, timed.fps, timed.name)
     return match_channels(recordings, named.channels, named.n_channels, owner=named.name)
+
+
+def as_items(data: Data) -> list[Any]:
+    """Whatever any model takes, as a list: interactions or agents as they are, and all else as recordings."""
+    items = list(data) if isinstance(data, list | tuple) else [data]
+    return (
+        items
+        if items and all(isinstance(item, Interaction | Agent) for item in items)
+        else as_recordings(data)
+    )
+
+
+def agents_of(item: Recording | Agent | Interaction) -> dict[str, Agent]:
+    """The agents of an item, under the names that its segmentations have: "" if there is only one."""
+    if isinstance(item, Interaction):
+        return {agent.name: agent for agent in item.agents}
+    return {"": item if isinstance(item, Agent) else Agent(item.name, item)}
 
 
 def match_channels(
@@ -113,8 +131,8 @@ def _check_rates(recordings: list[Recording], fps: float, owner: str) -> None:
     for recording in recordings:
         if not same_rate(recording.fps, fps):
             raise InputError(
-                f"{recording.name} has {recording.fps:g} frames per second; {owner} has {fps:g}. A model counts "
-                f"frames, so it needs one rate: use dl.resample(data, {fps:g})."
+                f"{recording.name} has {recording.fps:g} frames per second; {owner} has {fps:g}. "
+                f"A model counts frames, so it needs one rate: use dl.resample(data, {fps:g})."
             )
 
 
@@ -124,8 +142,8 @@ def _matched(recording: Recording, channels: tuple[str, ...], n_channels: int, o
         if sorted(own) != sorted(channels) or len(set(own)) < len(own):
             raise InputError(
                 f"{recording.name} has the {len(own)} channels {_some(own, channels)}; {owner} has the "
-                f"{len(channels)} channels {_some(channels, own)}. They must be the same: rename them, or choose "
-                "the shared ones with columns= (--columns on the command line)."
+                f"{len(channels)} channels {_some(channels, own)}. They must be the same: rename "
+                "them, or choose the shared ones with columns= (--columns on the command line)."
             )
         order = [own.index(channel) for channel in channels]
         return replace(recording, values=recording.values[:, order], channels=channels)

@@ -24,13 +24,18 @@ def describe_runs(spans: list[tuple[int, int]]) -> str:
     return f"{count} frame{'s' * (count > 1)} ({', '.join(shown + ['…'] * (len(spans) > 5))})"
 
 
+def describe_row(row: int, lines: np.ndarray | None) -> str:
+    """Such as "row 3 (line 5 of the file)". `lines` is the line that each row is on, if known."""
+    return f"row {row} ({'counting from 0' if lines is None else f'line {lines[row]} of the file'})"
+
+
 def missing_frames(recording: Recording) -> Bools:
     """Frames that hold NaN or infinity."""
     return ~(np.isfinite(recording.values.min(axis=1)) & np.isfinite(recording.values.max(axis=1)))
 
 
 def check_complete(recording: Recording, lines: np.ndarray | None = None) -> None:
-    """Refuse NaN and infinity, naming the first. `lines` is the line of the file that each frame is on."""
+    """Refuse NaN and infinity, naming the first."""
     missing = missing_frames(recording)
     if not missing.any():
         return
@@ -42,8 +47,7 @@ def check_complete(recording: Recording, lines: np.ndarray | None = None) -> Non
         kind = "an empty or NaN" if np.isnan(recording.values[row, column]) else "an infinite"
         title = _title(recording, column)
         _check_has_values(recording, column)
-        place = "counting from 0" if lines is None else f"line {lines[row]} of the file"
-        problem = f"has {kind} value in row {row} ({place}), column {title}"
+        problem = f"has {kind} value in {describe_row(row, lines)}, column {title}"
     raise InputError(
         f"{recording.name} {problem}. To fill gaps of up to N frames and split at longer ones, use "
         "dl.mend_gaps(data, max_gap=N), read_recordings(paths, max_gap=N) or --max-gap N."

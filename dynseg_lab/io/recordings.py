@@ -85,7 +85,7 @@ def read_recordings(
             recordings += [replace(piece, name=folder + piece.name) for piece in pieces]
             check_size("The data", sum(map(len, recordings)), recordings[0].n_channels)
             if progress is not None:
-                progress(Progress("reading", done, len(files)))
+                progress(Progress("Reading", done, len(files)))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     rates = Counter(sorted(recording.fps for recording in recordings if recording.fps != NO_RATE))

@@ -1,7 +1,7 @@
 """Writing segments for a spreadsheet, Praat or ELAN."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -51,22 +51,29 @@ def write_segments(
     """
     suffix = Path(path).suffix.lower()
     check_choice("The file ending for segments", suffix, (".csv", ".textgrid", ".eaf"))
+    if suffix == ".csv":
+        write_csv(path, segments_table(segmentations, class_names, start_times=start_times).round(6))
+        return
     with replacing(path) as draft:
-        if suffix == ".csv":
-            write_csv(draft, segments_table(segmentations, class_names, start_times=start_times))
-        else:
-            write: Callable[[Path, Tiers], None] = _write_elan if suffix == ".eaf" else _write_textgrid
-            write(draft, _tiers(segmentations, class_names, start_times))
+        write = _write_elan if suffix == ".eaf" else _write_textgrid
+        write(draft, _tiers(segmentations, class_names, start_times))
 
 
-def write_csv(path: Path, table: pd.DataFrame) -> None:
-    """Write `table` so that a spreadsheet shows its text as text."""
-    safe = table.copy()
-    for title in table.select_dtypes(exclude=["number", "bool"]):
-        safe[title] = table[title].astype(str).str.replace(r"^(?=\s*[=+\-@]|[\t\r])", "'", regex=True)
-    text = safe.round(6).to_csv(index=False, lineterminator="\n")
-    # Without the mark, Excel reads UTF-8 as a legacy code page.
-    path.write_text(text, "utf-8" if text.isascii() else "utf-8-sig", errors="replace", newline="")
+def write_csv(path: str | os.PathLike[str], table: pd.DataFrame) -> None:
+    """Write `table` so that a spreadsheet shows its text as text, and never runs it as a formula."""
+    safe = table.rename(columns=_as_text)
+    for index, dtype in enumerate(table.dtypes):
+        if dtype.kind not in "fiub":
+            safe.isetitem(index, table.iloc[:, index].map(_as_text))
+    text = safe.to_csv(index=False, lineterminator="\n")
+    with replacing(path) as draft:
+        # Without the mark, Excel reads UTF-8 as a legacy code page.
+        draft.write_text(text, "utf-8" if text.isascii() else "utf-8-sig", errors="replace", newline="")
+
+
+def _as_text(cell: object) -> object:
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
 
 
 def _tiers(segmentations: Results, class_names: ClassNames, start_times: Sequence[float] | None) -> Tiers:

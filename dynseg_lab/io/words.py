@@ -113,4 +113,6 @@ def _table_entries(path: Path) -> list[tuple[float, float, str]]:
         raise table.refuse_cell(int(np.isfinite(starts).argmin()), start, "a time in seconds")
     if stop is not None and not (valid := np.isfinite(stops) & (stops >= starts)).all():
         raise table.refuse_cell(int(valid.argmin()), stop, "a time in seconds, not before the start,")
-    return list(zip(starts.tolist(), stops.tolist(), table.cells.iloc[:, text].fillna(""), strict=True))
+    # An apostrophe before = is how a spreadsheet, and `write_csv`, mark text.
+    words = table.cells.iloc[:, text].fillna("").str.replace(r"^'(?=[=+@-])", "", regex=True)
+    return list(zip(starts.tolist(), stops.tolist(), words, strict=True))

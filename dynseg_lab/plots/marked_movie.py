@@ -27,7 +27,7 @@ def write_marked_movie(
     *,
     source: Source | None = None,
 ) -> None:
-    """Write an MP4 or GIF of `recording` above a caption in its class's colour and a timeline with a playhead.
+    """Write an MP4 or GIF of `recording` above a caption in the class's colour and a moving timeline.
 
     Args:
         source: The file that `recording` was read from, to show whole frames in place of the lip crops.

@@ -14,11 +14,10 @@ import pandas as pd
 from sklearn.base import clone
 
 from dynseg_lab import metrics
-from dynseg_lab.agents import Interaction
 from dynseg_lab.errors import InputError, check_count
 from dynseg_lab.estimator import Segmenter
 from dynseg_lab.fitting import Progress, ProgressCallback, StageCache
-from dynseg_lab.inputs import Data, as_recordings
+from dynseg_lab.inputs import Data, agents_of, as_items
 from dynseg_lab.limits import check_limit
 from dynseg_lab.results import Results, Track, tracks
 from dynseg_lab.tuning.holdout import hold_out
@@ -84,7 +83,7 @@ def sweep(
         cell failed or was cancelled. What could not be measured is NaN.
     """
     check_count("n_seeds", n_seeds)
-    cells, items = _cells(model, grid), _items(recordings)
+    cells, items = _cells(model, grid), as_items(recordings)
     known = _true_labels(items, truth)
     jobs = [
         _Job(cell, run) for cell in range(len(cells)) for run in [*range(n_seeds), *[_HELD_OUT] * held_out]
@@ -94,7 +93,7 @@ def sweep(
     for done, outcome in enumerate(_run_all(jobs, models, items, n_jobs, cancel), 1):
         outcomes[outcome.job] = outcome
         if progress is not None:
-            progress(Progress("sweep", done, len(jobs)))
+            progress(Progress("Fitting the grid", done, len(jobs)))
     ordered, each = list(outcomes.values()), n_seeds + held_out
     rows = [_measure(ordered[start : start + each], known) for start in range(0, len(jobs), each)]
     # None among whole numbers would turn them into floats, which no model accepts back.
@@ -122,24 +121,16 @@ def _cells(model: Segmenter, grid: Mapping[str, Iterable[Any]]) -> list[dict[str
     return [dict(zip(grid, values, strict=True)) for values in product(*axes)]
 
 
-def _items(data: Data) -> list[Any]:
-    items = list(data) if isinstance(data, list | tuple) else [data]
-    return items if items and all(isinstance(item, Interaction) for item in items) else as_recordings(data)
-
-
 def _true_labels(items: list[Any], truth: Results | None) -> dict[tuple[int, str], Any]:
     """True labels by position and agent, for as many as have them."""
     if truth is not None:
         return {(track.position, track.agent): track.segmentation for track in tracks(truth)}
-    known = {}
-    for position, item in enumerate(items):
-        motions = (
-            {agent.name: agent.motion for agent in item.agents}
-            if isinstance(item, Interaction)
-            else {"": item}
-        )
-        known |= {(position, name): m.truth for name, m in motions.items() if m and m.truth is not None}
-    return known
+    return {
+        (position, name): agent.motion.truth
+        for position, item in enumerate(items)
+        for name, agent in agents_of(item).items()
+        if agent.motion and agent.motion.truth is not None
+    }
 
 
 def _run_all(

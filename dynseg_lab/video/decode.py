@@ -66,7 +66,7 @@ def iter_frames(source: Source) -> Iterator[Frame]:
     if isinstance(source, np.ndarray):
         if source.dtype != np.uint8 or source.ndim not in (3, 4) or source.shape[-1] != 3:
             raise InputError(
-                f"Images must be uint8 of shape (frames, height, width, 3); got {source.dtype} {source.shape}."
+                f"Images must be uint8, (frames, height, width, 3); got {source.dtype} {source.shape}."
             )
         return (Frame(_packed(image)) for image in source.reshape(-1, *source.shape[-3:]))
     path = Path(source)

@@ -86,8 +86,8 @@ def _replayable(source: Source) -> Callable[[], Iterator[Frame]]:
 def _require(speaker: _Speaker | None, source: Source) -> _Speaker:
     if speaker is None:
         raise InputError(
-            f"No face was found in {source_name(source)}. Give the mouth as box=(x, y, width, height), or use "
-            'the whole picture with box="frame" (on the command line: --box X,Y,WIDTH,HEIGHT or --box frame).'
+            f"No face was found in {source_name(source)}. Give the mouth as box=(x, y, width, height), "
+            'or use the whole picture with box="frame" (on the command line: --box X,Y,W,H or --box frame).'
         )
     return speaker
 

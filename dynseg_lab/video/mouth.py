@@ -22,7 +22,7 @@ def hue_map(images: Pixels | Floats) -> Floats:
 
 
 def edge_map(images: Pixels | Floats) -> Floats:
-    """Strength of horizontal edges in (..., height, width, 3) images: the vertical slope of log brightness."""
+    """Horizontal edges in (..., height, width, 3) images: the vertical slope of log brightness."""
     brightness = np.log(grey(_unit_range(images)) + 0.04)
     return np.abs(gaussian_filter(brightness, 1.0, order=(1, 0), axes=(-2, -1), mode="nearest"))
 

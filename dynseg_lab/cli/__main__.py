@@ -1,0 +1,3 @@
+from dynseg_lab.cli import main
+
+main()

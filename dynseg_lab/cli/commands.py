@@ -1,0 +1,166 @@
+"""The subcommands and their options."""
+
+import sys
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from dynseg_lab.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+_PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+Folder = Annotated[Path | None, Option(help="Your copy of the lessons.  [default: ./dynseg-lab-course]")]
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]
+
+
+class Method(StrEnum):
+    HDS = "hds"
+    GP_HSMM = "gp-hsmm"
+    COUPLED = "coupled"
+
+
+class Preset(StrEnum):
+    DEFAULT = "default"
+    PAPER = "paper"
+
+
+class Export(StrEnum):
+    TEXTGRID = "textgrid"
+    ELAN = "elan"
+    VIDEO = "video"
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"dynseg-lab {version('dynseg-lab')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    _: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Learn and try unsupervised segmentation of movement. With no command, opens the course."""
+
+
+@app.command(context_settings=_PASS_THROUGH)
+def course(context: typer.Context, folder: Folder = None) -> None:
+    """Open the course in JupyterLab. Other options, such as --no-browser, go to JupyterLab."""
+    from dynseg_lab.course import open_course
+
+    raise typer.Exit(open_course(folder, lab_options=context.args))
+
+
+@app.command(context_settings=_PASS_THROUGH)
+def present(
+    context: typer.Context, lesson: Annotated[int, Argument(help="From 0 to 8.")], folder: Folder = None
+) -> None:
+    """Show one lesson as a page without code. Other options, such as --port, go to Voilà."""
+    from dynseg_lab.course import present
+
+    raise typer.Exit(present(lesson, folder, voila_options=context.args))
+
+
+@app.command()
+def segment(
+    files: Annotated[list[Path], Argument(help="Videos, tables, image folders or interaction folders.")],
+    out: Annotated[Path, Option(help="Folder for the results.")] = Path("dynseg-out"),
+    method: Annotated[
+        Method | None, Option(help="[default: coupled for interaction folders, else hds]")
+    ] = None,
+    classes: Annotated[int | None, Option(metavar="N", help="How many classes.  [default: chosen]")] = None,
+    min_length: Annotated[int | None, Option(metavar="N", help="Shortest segment, in frames.")] = None,
+    max_length: Annotated[int | None, Option(metavar="N", help="Longest segment, in frames.")] = None,
+    preset: Annotated[Preset, Option(help="'paper' is the method exactly as published.")] = Preset.DEFAULT,
+    seed: Seed = 0,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any other parameter of the model.")
+    ] = None,
+    columns: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Columns to use, by name or by position from 0.")
+    ] = None,
+    fps: Annotated[float | None, Option(help="The true rate, if the files have none or a wrong one.")] = None,
+    box: Annotated[
+        str | None, Option(metavar="X,Y,W,H|frame", help="Crop here instead of finding the mouth.")
+    ] = None,
+    max_gap: Annotated[
+        int | None, Option(metavar="N", help="Fill gaps of up to this many frames, and split at longer ones.")
+    ] = None,
+    tier: Annotated[str | None, Option(help="The word tier of TextGrid and ELAN files.")] = None,
+    export: Annotated[list[Export] | None, Option(help="Also write this, per recording. Repeatable.")] = None,
+    quiet: Annotated[bool, Option("--quiet", "-q", help="Print nothing but errors.")] = False,
+) -> None:
+    """Find the segments and classes in recordings.
+
+    Writes segments.csv, model.dynseg and report.html.
+    """
+    from dynseg_lab.cli import segmenting
+    from dynseg_lab.cli.console import Console
+
+    console = Console(quiet)
+    coupled = method == Method.COUPLED or (method is None and all(map(segmenting.is_interaction, files)))
+    parameters = {"n_classes": classes, "min_length": min_length, "max_length": max_length}
+    model = segmenting.make_model(
+        Method.COUPLED if coupled else method or Method.HDS,
+        parameters | {"preset": preset.value, "random_state": seed},
+        settings or [],
+    )
+    segmenting.check_destination(out, files)
+    reading = segmenting.Reading(columns, fps, box, max_gap, tier)
+    data = reading.interactions(files) if coupled else reading.recordings(files, console)
+    segmenting.run(model, data, files, out, set(export or ()), console)
+
+
+@app.command()
+def generate(
+    model: Annotated[Path, Argument(help="A model.dynseg, or the folder that holds it.")],
+    out: Annotated[
+        Path | None,
+        Option(help="An .mp4 or .gif for lips; a .csv or .npy for channels.  [default: generated.*]"),
+    ] = None,
+    frames: Annotated[int | None, Option(min=1, help="How many frames.  [default: 300]")] = None,
+    classes: Annotated[
+        str | None, Option(metavar="0,2,1", help="Follow these classes instead of running freely.")
+    ] = None,
+    noise: Annotated[float | None, Option(min=0, help="0 is none, and 1 all of the fitted noise.")] = None,
+    speed: Annotated[float | None, Option(help="2 moves twice as fast.")] = None,
+    words: Annotated[str | None, Option(help="For a coupled model: the words to answer.")] = None,
+    scale: Annotated[int, Option(min=1, max=40, help="Enlarge a movie by this factor.")] = 8,
+    seed: Seed = 0,
+) -> None:
+    """Let a fitted model move by itself, or answer some words."""
+    from dynseg_lab.cli import generating
+
+    options = {"n_frames": frames, "classes": classes, "noise": noise, "speed": speed}
+    generating.run(
+        model, out, {name: value for name, value in options.items() if value is not None}, words, scale, seed
+    )
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command, and turn a user's mistake into one message and a non-zero exit."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
+        arguments.insert(0, "course")
+    try:
+        app(arguments, prog_name="dynseg-lab")
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        sys.exit(f"Error: {error.strerror or error}{place}. Earlier results are unchanged.")
+    except MemoryError:
+        sys.exit("Error: out of memory. Use fewer or shorter recordings, or a smaller --max-length.")
