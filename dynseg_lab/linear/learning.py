@@ -1,7 +1,7 @@
 """The stages of fitting an HDS: features, time scale, both merges, re-segmentation and EM."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -154,7 +154,7 @@ def _forward(given: Settings, sample: Frames, regime: Regime) -> tuple[Prior, di
 def _nearest(
     given: Settings, sample: Frames, regime: Regime, prior: Prior, forwards: dict[Scale, Any]
 ) -> list[search.Start]:
-    priors = [prior] if given.paper else [prior, prior._replace(position_weight=1.0)]
+    priors = [prior] if given.paper else [prior._replace(position_weight=w) for w in regime.position_weights]
     most = _PAPER_INTERVALS if given.paper else _SEARCH_INTERVALS
     return [
         search.merge_nearest(sample, forward, scale, one, most, weighted=not given.paper)
@@ -179,4 +179,7 @@ def _classes(
     scale = best.start.scale
     runs = [search.rechunked(found, scale.longest) for found in best.segmentations]
     moments = interval_moments(sample, *search.spans_of(runs), prior)
-    return best.start, moments, em.chain_from(runs, scale.shortest, scale.longest)
+    tree = search.tree_of_segments(
+        sample, runs, best.start.prior, _SEARCH_INTERVALS, by_shape=regime.name == "lips"
+    )
+    return replace(best.start, tree=tree), moments, em.chain_from(runs, scale.shortest, scale.longest)

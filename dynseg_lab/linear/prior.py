@@ -45,13 +45,13 @@ def make_prior(sequences: list[Floats], preset: str = "default", delta: float | 
     spread = floats(np.cov(np.vstack(sequences).T, bias=True) + noise)
     deviation = float(np.sqrt(np.trace(spread) / n))
     if delta is None:
-        delta = deviation if paper else np.sqrt(0.03 * np.trace(noise))
+        delta = deviation if paper else np.sqrt(0.2 * np.trace(noise))
     # A trace of δ keeps the recursive update well posed while an interval is shorter than the dimension.
     delta = max(float(delta), 1e-4 * deviation)
     if paper:
         return Prior(np.zeros((n, n)), delta, False, noise, 0.01, spread, 0.01, True, 0.0)
     pooled = floats(identify(sequences).F)
-    return Prior(pooled, delta, True, noise, 0.1 * n, spread, 0.1 * n, False, 0.0)
+    return Prior(pooled, delta, True, noise, 0.6 * n, spread, 0.6 * n, False, 0.0)
 
 
 def firmer(prior: Prior, factor: float, *, keep_delta: bool = False) -> Prior:

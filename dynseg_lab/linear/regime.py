@@ -13,12 +13,12 @@ from dynseg_lab.arrays import Floats
 from dynseg_lab.linear import kernels, search
 from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.nearest import interval_moments
-from dynseg_lab.linear.prior import firmer, make_prior
+from dynseg_lab.linear.prior import make_prior
 from dynseg_lab.linear.timescale import Scale, excerpts, find_stride
 
 _CORRELATED = 0.2
 _PROBE_STEPS = 1500
-_LIP_SECONDS = (0.06, 0.12, 0.2)  # up to a syllable
+_LIP_SECONDS = (0.08, 0.12, 0.16)  # up to a syllable
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Regime:
     Attributes:
         stride: Frames per step.
         shortest: The values of l_min to try, in steps.
+        position_weights: The values of `Prior.position_weight` to try.
         firmness: Multiplies the weight of the prior.
         position_share: Weight of a draft's positions beside its dynamics.
         switch_cost: Nats per dimension for each change of class.
@@ -37,6 +38,7 @@ class Regime:
     name: str
     stride: int
     shortest: list[int]
+    position_weights: list[float]
     firmness: float
     position_share: float
     switch_cost: float
@@ -59,19 +61,24 @@ def choose_regime(
     if lip_fps is not None:
         stride = stride or int(np.clip(lip_fps // 45, 1, coarsest))
         shortest = sorted({max(3, round(seconds * lip_fps / stride)) for seconds in _LIP_SECONDS})
-        return Regime("lips", stride, shortest, 1, 0.25, 2, 0.45)
+        return Regime("lips", stride, shortest, [1.0], 1, 0.25, 2, 0.45)
     natural = stride or min(find_stride(sequences), coarsest)
     # Skipping frames, unlike averaging them, keeps a first-order system first-order.
-    if _leftover_correlation(excerpts([x[::natural] for x in sequences], _PROBE_STEPS)) > _CORRELATED:
-        return Regime("smooth motion", natural, [6, 12, 24], 6, 0.35, 5, 1)
-    return Regime("first-order systems", stride or max(1, natural // 4), [3, 6, 12, 24], 2, 0.05, 1.5, 0.45)
+    if (
+        _leftover_correlation(excerpts([x[:: max(1, natural // 2)] for x in sequences], _PROBE_STEPS))
+        > _CORRELATED
+    ):
+        return Regime("smooth motion", natural, [6, 12, 24], [0.0, 1.0], 1, 0.35, 5, 1)
+    return Regime(
+        "first-order systems", stride or max(1, natural // 4), [3, 6, 12, 24], [0.0, 1.0], 2, 0.05, 1.5, 0.45
+    )
 
 
 def _leftover_correlation(sequences: list[Floats]) -> float:
     """How strongly one-step errors follow each other after a quick fit of a few short-lived systems."""
     if max(map(len, sequences)) < 20:
         return 0.0
-    frames, prior, scale = Frames(sequences), firmer(make_prior(sequences), 4), Scale(3, 9, 18)
+    frames, prior, scale = Frames(sequences), make_prior(sequences), Scale(3, 9, 18)
     start = search.merge_nearest(frames, search.merge_forward(frames, scale, prior), scale, prior, 150)
     found = next(search.descend(frames, start, int(np.clip(len(frames) // 100, 3, 8)))).segmentations
     states, labels = np.vstack(sequences), np.concatenate([one.frame_labels for one in found])

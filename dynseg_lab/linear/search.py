@@ -16,11 +16,13 @@ from dynseg_lab.linear.forward import ForwardMerge, Intervals, forward_merge
 from dynseg_lab.linear.hybrid import Chain
 from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.nearest import MergeTree, build_tree, interval_moments, owners
-from dynseg_lab.linear.prior import Prior
+from dynseg_lab.linear.prior import Prior, firmer
 from dynseg_lab.linear.timescale import Scale
 from dynseg_lab.segmentation import Segmentation
 
-_SURPLUS = (3, 2, 1.4, 1, 1)
+_SURPLUS = (4, 3, 2.3, 1.8, 1.4, 1.1, 1, 1)
+# The prior that steadies the search would, as a judge, charge each class for being sharper than the pool.
+_JUDGING_FIRMNESS = 1 / 6
 _COUNTS_TO_CHOOSE_FROM = (24, 18, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)
 
 
@@ -109,7 +111,7 @@ def descend(frames: Frames, start: Start, n_classes: int | None) -> Iterator[Dra
 def _fit_of(frames: Frames, moments: Floats, prior: Prior) -> tuple[float, float]:
     steps = moments[:, : frames.n_step_moments]
     both = np.hstack([steps, steps[:, : frames.n_initial_moments]])
-    terms = np.sum(both * kernels.fit_coefficients(both, prior), axis=0)
+    terms = np.sum(both * kernels.fit_coefficients(both, firmer(prior, _JUDGING_FIRMNESS)), axis=0)
     return float(terms[: frames.n_step_moments].sum()), float(terms[frames.n_step_moments :].sum())
 
 
@@ -122,3 +124,17 @@ def merge_nearest(
     frames: Frames, forward: ForwardMerge, scale: Scale, prior: Prior, most: int, *, weighted: bool = True
 ) -> Start:
     return Start(scale, prior, forward, build_tree(frames, thinned(forward.intervals, most), prior, weighted))
+
+
+def tree_of_segments(
+    frames: Frames, segmentations: list[Segmentation], prior: Prior, most: int, *, by_shape: bool
+) -> MergeTree:
+    """The nearest merge again, of re-segmented intervals, which no longer straddle two movements.
+
+    One short movement of the lips cannot fix a matrix, and its guesses swamp equation 10. `by_shape` holds
+    the dynamics near the pool's, so that distances rest on the shapes that each movement passes through.
+    """
+    if by_shape:
+        steady = firmer(prior, len(frames) / 2 / prior.noise_frames)
+        prior = steady._replace(spread_frames=_JUDGING_FIRMNESS * prior.spread_frames)
+    return build_tree(frames, thinned(spans_of(segmentations)[0], most), prior, True)
