@@ -115,14 +115,15 @@ class BaseGPHSMM(Segmenter):
     def class_names_(self) -> list[str]:
         """Each class in a few words: what is said, how it moves, or "rest"."""
         self._check_fitted()
-        names = {}
+        names: dict[int, str] = {}
         for agent in reversed(range(len(self.agent_models_))):
             names |= self._describe(agent)
         return [names[c] for c in range(self.n_classes_)]
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep each of the constructor's arguments under its own name, as scikit-learn asks."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        for name in arguments.keys() - {"self"}:
+            setattr(self, name, arguments[name])
 
     def _roles(self, data: Any, *, fitted: bool) -> list[Role]:
         raise NotImplementedError
@@ -135,7 +136,7 @@ class BaseGPHSMM(Segmenter):
         self.stride_, self.kernel_width_ = settings.stride, settings.kernel_width * settings.stride
         cuts = self._tidy(answer.cuts, layout, *self._rest_and_longest)
         self.habits_ = [
-            learn_habits(role, encoder, track, own, plan.step_edges, model.classes)
+            learn_habits(role, encoder, track, own, plan.step_edges, model.classes, settings.rest)
             for role, encoder, track, own, model in zip(
                 roles, self.encoders_, plan.tracks, cuts, answer.models, strict=True
             )

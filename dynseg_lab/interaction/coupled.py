@@ -175,6 +175,7 @@ class CoupledGPHSMM(BaseGPHSMM):
         return coupled_roles(data, self.agents_ if fitted else None)
 
     def _keep(self, roles: list[Role], plan: Plan, answer: Answer, layout: Layout) -> None:
+        super()._keep(roles, plan, answer, layout)
         settings, names = answer.settings, layout.names
         step_seconds = settings.stride / roles[0].fps
         self.agents_: tuple[str, ...] = names
@@ -187,16 +188,19 @@ class CoupledGPHSMM(BaseGPHSMM):
             views = chain.views(agent)
             chain.relink(agent, views, rng)
             drawn = chain.relink(agent, views, rng).lags * step_seconds
-            self.coupling_[name] = given_partner(sum(chain.links[agent]), settings.coupling_prior).T
+            self.coupling_[name] = given_partner(
+                np.sum(chain.links[agent], axis=0), settings.coupling_prior
+            ).T
             seconds = np.where(
                 shown.labels == settings.rest, np.nan, drawn[np.searchsorted(own.stops, shown.stops)]
             )
             lags.append(np.split(seconds, np.searchsorted(shown.stops, layout.bounds[1:-1], side="right")))
         self.lags_ = layout.by_recording(lags)
-        self.rules_ = find_rules(
-            Chain(plan.corpus, answer.cuts, plan.speaks, replace(settings, paper=False)), step_seconds
-        )
-        super()._keep(roles, plan, answer, layout)
+        onsets = np.zeros((2, settings.n_classes))
+        for own, model, habits in zip(onsets, answer.models, self.habits_, strict=True):
+            own[model.classes] = habits.onsets / settings.stride
+        chain = Chain(plan.corpus, answer.cuts, plan.speaks, replace(settings, paper=False))
+        self.rules_ = find_rules(chain, onsets, step_seconds)
 
     def _rule_rows(self, min_probability: float) -> list[tuple[Any, ...]]:
         self._check_fitted()

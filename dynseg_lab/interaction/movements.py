@@ -8,7 +8,8 @@ import numpy as np
 from dynseg_lab.arrays import Bools, Floats, Ints
 from dynseg_lab.inputs.clock import interpolate
 from dynseg_lab.interaction.agent_model import AgentModel
-from dynseg_lab.interaction.encoding import Encoder, Track
+from dynseg_lab.interaction.encoding import Encoder, Track, positions
+from dynseg_lab.interaction.onsets import find_onsets
 from dynseg_lab.interaction.roles import Role
 from dynseg_lab.interaction.spans import Cuts
 
@@ -40,36 +41,51 @@ class Habits:
         start: (C, channels) the mean pose at the start.
         shift: (C, channels) the mean change of pose; 0 in the channels that the class leaves alone.
         aimed: (C, channels) whether the class always ends at one place in that channel.
+        onsets: (C,) frames from a segment's start to the true start of its movement.
     """
 
     phrases: list[tuple[str, ...]]
     start: Floats
     shift: Floats
     aimed: Bools
+    onsets: Floats
 
 
 def learn_habits(
-    role: Role, encoder: Encoder, track: Track, cuts: Cuts, edges: Ints, classes: Ints
+    role: Role, encoder: Encoder, track: Track, cuts: Cuts, edges: Ints, classes: Ints, rest: int
 ) -> Habits:
     """`edges` holds the frame at which each step opens."""
-    phrases = _phrases(encoder, track, cuts, classes)
-    if encoder.projection is None:
+    phrases, projection = _phrases(encoder, track, cuts, classes), encoder.projection
+    if projection is None:
         nothing = np.zeros((len(classes), 0))
-        return Habits(phrases, nothing, nothing, nothing > 0)
-    values = np.concatenate([motion.values for motion in role.motions]) - encoder.projection.mean
-    first, last = values[edges[cuts.starts]], values[edges[cuts.stops] - 1]
+        return Habits(phrases, nothing, nothing, nothing > 0, np.zeros(len(classes)))
+    values, spans = (
+        np.concatenate([motion.values for motion in role.motions]),
+        Cuts(edges[cuts.stops], cuts.labels),
+    )
+    before, after = _margins(spans, role.bounds, rest)
+    first, last = values[before] - projection.mean, values[after] - projection.mean
     members = (classes[:, None] == cuts.labels) * 1.0
     sizes = np.maximum(members.sum(axis=1, keepdims=True), 1)
     members /= sizes
     start, shift = members @ first, members @ (last - first)
-    shift_variance, end_variance = (
-        members @ (last - first) ** 2 - shift**2,
-        members @ last**2 - (start + shift) ** 2,
-    )
-    moved = (shift**2 > 9 * shift_variance / sizes) & (np.abs(shift) > encoder.projection.scale / 2)
-    return Habits(
-        phrases, start + encoder.projection.mean, shift * moved, moved & (8 * end_variance < shift**2)
-    )
+    shift_variance = members @ (last - first) ** 2 - shift**2
+    end_variance = members @ last**2 - (start + shift) ** 2
+    moved = (shift**2 > 9 * shift_variance / sizes) & (np.abs(shift) > projection.scale / 2)
+    aimed, onsets = moved & (8 * end_variance < shift**2), np.zeros(len(classes))
+    if encoder.smoothing and rest >= 0:
+        rows = [row for row, c in enumerate(classes) if c != rest and members[row].any() and not phrases[row]]
+        groups = [(spans.starts[own], spans.stops[own], before[own]) for own in members[rows] > 0]
+        onsets[rows] = find_onsets(positions(role, projection), groups)
+    return Habits(phrases, start + projection.mean, shift * moved, aimed, onsets)
+
+
+def _margins(spans: Cuts, bounds: Ints, rest: int) -> tuple[Ints, Ints]:
+    """A frame just before each segment and one just after, as far as rest on either side allows."""
+    lengths, last = spans.lengths, spans.is_last(bounds)
+    room = np.where(spans.labels == rest, 2 * lengths // 3, 0)
+    ahead, behind = np.roll(room * ~last, 1), np.roll(room, -1) * ~last
+    return spans.starts - np.minimum(ahead, lengths), spans.stops - 1 + np.minimum(behind, lengths // 2)
 
 
 def class_curve(model: AgentModel, encoder: Encoder, row: int, stride: int) -> ClassCurve:

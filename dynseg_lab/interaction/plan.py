@@ -9,9 +9,9 @@ from dynseg_lab.arrays import Ints
 from dynseg_lab.errors import InputError
 from dynseg_lab.interaction.counts import tally
 from dynseg_lab.interaction.encoding import Track
+from dynseg_lab.interaction.flow import FLOW_FLOOR
 from dynseg_lab.interaction.gibbs import Corpus, in_blocks
 from dynseg_lab.interaction.motion import USUAL_NOISE, likeliest_width
-from dynseg_lab.interaction.pieces import FLOW_FLOOR
 from dynseg_lab.interaction.roles import Role
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts, block_edges

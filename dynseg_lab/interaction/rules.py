@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Ints
+from dynseg_lab.arrays import Floats
 from dynseg_lab.interaction.gibbs import Chain
 from dynseg_lab.interaction.spans import recording_of
 
@@ -28,26 +28,31 @@ class Rule:
     count: int
 
 
-def find_rules(chain: Chain, step_seconds: float) -> list[Rule]:
-    """Pair each action with the partner's that its likeliest lag points to. The earlier one leads."""
+def find_rules(chain: Chain, onsets: Floats, step_seconds: float) -> list[Rule]:
+    """Pair each action with the partner's that its likeliest lag points to. The earlier one leads.
+
+    `onsets` is (2, C): the steps from the start of each class's segments to its true start.
+    """
     cuts = chain.segments()
-    starts = [own.starts for own in cuts]
+    starts = [own.starts + early[own.labels] for own, early in zip(cuts, onsets, strict=True)]
     pairs = set(_pairs(chain, 0)) | {(first, second) for second, first in _pairs(chain, 1)}
     by_classes = defaultdict(list)
     for first, second in sorted(pairs):
         by_classes[cuts[0].labels[first], cuts[1].labels[second]].append((first, second))
+    # Too close to call, words lead and silent movement follows.
+    doubt = chain.settings.longest / 10 * (chain.speaks[0] - chain.speaks[1])
     rules = []
     for classes, found in by_classes.items():
         segments = np.array(found).T
         lags = starts[1][segments[1]] - starts[0][segments[0]]
         # Two agents may take turns with the same two classes, or start together and differ by chance.
         together = np.ptp(lags) <= np.median(cuts[0].lengths[segments[0]])
-        leaders = np.full(len(lags), lags.mean() < 0) if together else lags < 0
+        leaders = np.full(len(lags), lags.mean() < -doubt) if together else lags < 0
         for leader in np.unique(leaders).astype(int).tolist():
             chosen = leaders == leader
             count = len(np.unique(segments[leader, chosen]))
             probability = count / np.count_nonzero(cuts[leader].labels == classes[leader])
-            lag = abs(_midmean(lags[chosen])) * step_seconds
+            lag = max(_midmean(lags[chosen]) * (-1) ** leader, 0.0) * step_seconds
             rules.append(
                 Rule(leader, int(classes[leader]), int(classes[1 - leader]), probability, lag, count)
             )
@@ -67,7 +72,7 @@ def _pairs(chain: Chain, agent: int) -> list[tuple[int, int]]:
     )
 
 
-def _midmean(values: Ints) -> float:
+def _midmean(values: Floats) -> float:
     """The mean of the middle half: finer than one step, and deaf to stray pairs."""
     ordered = np.sort(values)
     return float(ordered[len(ordered) // 4 : len(ordered) - len(ordered) // 4].mean())

@@ -38,14 +38,20 @@ def best_width(values: Floats, bounds: Ints) -> float:
     """The smoothing, in frames, that best predicts each frame from its neighbours."""
     bounds = np.unique(np.minimum(bounds, _MOST_FRAMES_FOR_WIDTH))
     values, widest = values[: bounds[-1]], np.diff(bounds).max() / 20
+    signal = signal_shares(values)
 
     def loss(width: float) -> float:
-        return float(np.log(np.mean(left_out_errors(values, bounds, width) ** 2, axis=0) + 1e-12).sum())
+        return float(signal @ np.log(np.mean(left_out_errors(values, bounds, width) ** 2, axis=0) + 1e-12))
 
     width, least = _LEAST_WIDTH, loss(_LEAST_WIDTH)
     while width < widest and (wider := loss(width * _WIDTH_RATIO)) < least:
         width, least = width * _WIDTH_RATIO, wider
     return width
+
+
+def signal_shares(values: Floats) -> Floats:
+    """The part of each channel's variance that is not white noise."""
+    return np.clip(1 - white_noise(values) ** 2 / (values.var(axis=0) + 1e-12), 0, 1)
 
 
 def white_noise(values: Floats) -> Floats:

@@ -8,7 +8,9 @@ from dynseg_lab.arrays import Floats, Ints
 from dynseg_lab.errors import InputError
 from dynseg_lab.features import Projection
 from dynseg_lab.interaction import pieces
+from dynseg_lab.interaction.bursts import Bursts, find_bursts
 from dynseg_lab.interaction.encoding import Encoder, learn_projection, positions
+from dynseg_lab.interaction.flow import flow_period, flow_pieces
 from dynseg_lab.interaction.pieces import Pieces
 from dynseg_lab.interaction.roles import Role
 from dynseg_lab.interaction.smoothing import best_width, filtered, slope_filter
@@ -71,7 +73,8 @@ def _survey_role(role: Role, projection: Projection | None, words: tuple[str, ..
         found = None if expected else pieces.shape_pieces(values, bounds, hints.min_length)
         if found is None:
             width = best_width(values, bounds)
-            bursts = pieces.find_bursts(values, bounds, width, expected=expected)
+            bursts = find_bursts(values, bounds, width, expected=expected)
+            width = bursts.width if bursts else width
     if spoken or bursts:
         found = _actions(values, bounds, spoken, bursts)
     found = found or _flow(values, bounds, width, hints)
@@ -84,9 +87,11 @@ def _survey_role(role: Role, projection: Projection | None, words: tuple[str, ..
     return Survey(encoder, found, (found.style, spoken is None, channels, found.descriptors.shape[1]))
 
 
-def _actions(values: Floats, bounds: Ints, spoken: Spoken | None, bursts: tuple[Ints, Ints] | None) -> Pieces:
+def _actions(values: Floats, bounds: Ints, spoken: Spoken | None, bursts: Bursts | None) -> Pieces:
     """Utterances and bursts of movement; those that overlap are one action."""
-    spans = ([(spoken.starts, spoken.stops)] if spoken else []) + ([bursts] if bursts else [])
+    spans = ([(spoken.starts, spoken.stops)] if spoken else []) + (
+        [(bursts.starts, bursts.stops)] if bursts else []
+    )
     starts, stops = np.hstack(spans)
     starts, stops = bridged(starts, stops, bounds, 0) if len(spans) > 1 else (starts, stops)
     parts = [word_bags(spoken, starts, stops)] if spoken else []
@@ -96,6 +101,6 @@ def _actions(values: Floats, bounds: Ints, spoken: Spoken | None, bursts: tuple[
 
 def _flow(values: Floats, bounds: Ints, width: float, hints: Hints) -> Pieces:
     velocities = filtered(values, bounds, slope_filter(width))
-    period = min(pieces.flow_period(values, velocities), float(np.median(np.diff(bounds))) / 4)
+    period = min(flow_period(values, velocities), float(np.median(np.diff(bounds))) / 4)
     period = max(min(period, hints.max_length or np.inf), hints.min_length or 0, _SHORTEST_PERIOD)
-    return pieces.flow_pieces(values, velocities, bounds, period)
+    return flow_pieces(values, velocities, bounds, period)

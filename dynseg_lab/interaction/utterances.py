@@ -15,6 +15,7 @@ from dynseg_lab.interaction.spans import recording_of
 
 # An instant that stands alone is widened to about one spoken word.
 _WORD_SECONDS = 0.5
+_LONGEST_HESITATION = 1.5
 _MOST_WORDS_FOR_PAUSE = 600
 
 
@@ -81,7 +82,7 @@ def learn_phrasing(role: Role, vocabulary: tuple[str, ...]) -> Phrasing | None:
     if pause is None:
         pause = float(np.median(stops - starts)) / 2
     within, finite = gaps[(gaps <= pause) & (gaps > 0)], gaps[np.isfinite(gaps)]
-    alone = min(_WORD_SECONDS, np.median(finite) / 2) if len(finite) else _WORD_SECONDS
+    alone = min(_WORD_SECONDS, float(np.median(finite)) / 2) if len(finite) else _WORD_SECONDS
     return Phrasing(vocabulary, pause, float(np.median(within) if len(within) else alone))
 
 
@@ -118,7 +119,7 @@ def _gaps(starts: Floats, stops: Floats, owners: Ints) -> Floats:
 
 
 def _best_pause(texts: list[str], gaps: Floats) -> float | None:
-    """The pause under which utterances repeat most; failing that, a clear break among the gaps, if any."""
+    """The pause under which utterances repeat most, among the clear breaks in the gaps if there are any."""
     ordered = np.sort(gaps[np.isfinite(gaps)])
     if len(ordered) < 2:
         return None
@@ -126,12 +127,12 @@ def _best_pause(texts: list[str], gaps: Floats) -> float | None:
     places = np.union1d(np.argsort(-ratios)[:4], np.linspace(0, len(ratios) - 1, 21).astype(int))
     places = places[ratios[places] > 1]
     pauses = (ordered[places] + ordered[places + 1]) / 2
-    savings = [_saving(texts, np.flatnonzero(gaps > pause).tolist()) for pause in pauses]
+    savings = np.array([_saving(texts, np.flatnonzero(gaps > pause).tolist()) for pause in pauses])
+    clear = (ratios[places] > 1.5) & (places > 0.2 * len(ratios)) & (ordered[places] < _LONGEST_HESITATION)
+    if clear.any():
+        return float(pauses[clear][np.argmax(savings[clear])])
     # A tenth of a nat per word is far less than fixed phrases save, and more than chance does.
-    if savings and max(savings) > 2 + len(texts) / 10:
-        return float(pauses[np.argmax(savings)])
-    clear = (ratios[places] > 1.5) & (abs(places / len(ratios) - 0.55) < 0.35)
-    return float(pauses[np.argmax(ratios[places] * clear)]) if clear.any() else None
+    return float(pauses[np.argmax(savings)]) if savings.max(initial=0) > 2 + len(texts) / 10 else None
 
 
 def _saving(texts: list[str], opens: list[int]) -> float:
