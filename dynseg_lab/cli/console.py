@@ -17,7 +17,7 @@ class Console:
 
     def say(self, line: str) -> None:
         if not self.quiet:
-            # Names come from users' files: they may hold control characters, or more than the terminal can show.
+            # Users' names may hold control characters, or letters that the terminal lacks.
             text = "".join(character if character.isprintable() else " " for character in line)
             encoding = sys.stdout.encoding or "utf-8"
             print(text.encode(encoding, "replace").decode(encoding), flush=True)

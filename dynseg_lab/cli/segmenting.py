@@ -72,7 +72,7 @@ class Reading:
                 f"{folder} is an interaction folder. Use --method coupled, or name a file in it."
             )
         with console.progress() as progress:
-            progress(dl.Progress("Reading", 0, len(files)))
+            progress(dl.Progress("Reading", 0, 100))
             return dl.read_recordings(files, box=self._box(), progress=progress, **self._for_tables())
 
     def interactions(self, folders: Sequence[Path]) -> list[Any]:

@@ -2,10 +2,13 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from threading import Event
 
 from dynseg_lab.errors import InputError, check_count
 from dynseg_lab.fitting import Progress, ProgressCallback
@@ -67,7 +70,7 @@ def read_recordings(
     Args:
         max_gap: Fill gaps of up to this many frames and split at longer ones, so that a file can give
             several recordings. By default a gap is an error.
-        progress: Called after each file.
+        progress: Called with the percentage read. It may raise to stop the reading.
     """
     check_count("max_gap", max_gap, least=0, optional=True)
     files = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
@@ -75,22 +78,42 @@ def read_recordings(
         raise InputError("No files were given.")
     recordings: list[Recording] = []
     namesakes = Counter(file.name for file in files)
-    pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
-    try:
-        for done, pieces in enumerate(
-            pool.map(lambda file: _read(file, columns, fps, box, max_gap), files), 1
-        ):
-            file = files[done - 1]
+    read = partial(_read, columns=columns, fps=fps, box=box, max_gap=max_gap)
+    with closing(_read_in_threads(read, files, progress)) as results:
+        for file, pieces in zip(files, results, strict=True):
             folder = f"{file.parent.as_posix()}/" * (namesakes[file.name] > 1)
             recordings += [replace(piece, name=folder + piece.name) for piece in pieces]
             check_size("The data", sum(map(len, recordings)), recordings[0].n_channels)
-            if progress is not None:
-                progress(Progress("Reading", done, len(files)))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
     rates = Counter(sorted(recording.fps for recording in recordings if recording.fps != NO_RATE))
     rate = rates.most_common(1)[0][0] if rates else NO_RATE
     return [r if same_rate(r.fps, rate) else resample(r, rate)[0] for r in recordings]
+
+
+def _read_in_threads(
+    read: Callable[..., list[Recording]], files: list[Path], progress: ProgressCallback | None
+) -> Generator[list[Recording], None, None]:
+    """Each file's recordings, in order. An error or an interrupt stops the other threads within a frame."""
+    shares, stopped = [0.0] * len(files), Event()
+
+    def watch(index: int, share: float) -> None:
+        if stopped.is_set():
+            raise CancelledError
+        shares[index] = max(shares[index], share)
+
+    pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+    try:
+        tasks = [pool.submit(read, file, watch=partial(watch, index)) for index, file in enumerate(files)]
+        for index, task in enumerate(tasks):
+            done = False
+            while not done:
+                if done := bool(wait([task], timeout=0.2).done):
+                    shares[index] = 1.0
+                if progress is not None:
+                    progress(Progress("Reading", int(100 * sum(shares) / len(files)), 100))
+            yield task.result()
+    finally:
+        stopped.set()
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _read(
@@ -99,6 +122,7 @@ def _read(
     fps: float | None,
     box: Sequence[float] | str | None,
     max_gap: int | None,
+    watch: Callable[[float], None] | None = None,
 ) -> list[Recording]:
     suffix, lines = "" if path.is_dir() else path.suffix.lower(), None
     for suffixes, advice in _ADVICE.items():
@@ -112,7 +136,7 @@ def _read(
         else:
             from dynseg_lab.video.lips import read_video
 
-            recording = read_video(path, box=box, fps=fps)
+            recording = read_video(path, box=box, fps=fps, watch=watch)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     if max_gap is not None:

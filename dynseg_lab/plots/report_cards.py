@@ -36,7 +36,7 @@ class Card:
     Attributes:
         share: Of all frames.
         strips: (caption, PNG in base 64) for a few typical segments.
-        panels: (channel, SVG point lists in a 100×100 box, the most typical last), on scales shared by all cards.
+        panels: (channel, SVG point lists in a 100×100 box, the most typical last).
         span: The time across a panel.
         words: The commonest, with their counts.
     """

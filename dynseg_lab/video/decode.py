@@ -29,12 +29,14 @@ class Frame:
         time: In seconds; None if the source has no clock.
         turns: Anticlockwise quarter turns that bring it upright.
         damaged: Whether the decoder reported a fault in it.
+        share: How far through its source it is, from 0 to 1; 0 if the length is unknown.
     """
 
     pixels: Pixels
     time: float | None = None
     turns: int = 0
     damaged: bool = False
+    share: float = 0.0
 
     @property
     def upright(self) -> Pixels:
@@ -102,10 +104,11 @@ def _decode(container: "av.container.InputContainer", name: str) -> Iterator[Fra
     if stream.codec_context is None:
         raise InputError(f"{name} uses a video codec that cannot be decoded. Convert it to H.264.")
     check_limit(name, stream.width * stream.height, MAX_PIXELS, "pixels per frame")
-    check_limit(name, stream.frames, MAX_VIDEO_FRAMES, "frames")
-    if container.duration and stream.average_rate and stream.average_rate <= 240:
+    expected = stream.frames
+    # A browser's recording claims 1000 fps.
+    if not expected and container.duration and stream.average_rate and stream.average_rate <= 240:
         expected = int(container.duration / av.time_base * stream.average_rate)
-        check_limit(name, expected, MAX_VIDEO_FRAMES, "frames")
+    check_limit(name, expected, MAX_VIDEO_FRAMES, "frames")
     if stream.width * stream.height > 500_000:
         stream.thread_type = "AUTO"
     stretch = float(stream.sample_aspect_ratio or 1)
@@ -122,7 +125,13 @@ def _decode(container: "av.container.InputContainer", name: str) -> Iterator[Fra
             count += 1
             check_limit(name, count, MAX_VIDEO_FRAMES, "frames or more")
             turns = round(picture.rotation / 90) % 4
-            yield Frame(_packed(rgb.to_ndarray()), time, turns, picture.is_corrupt)
+            yield Frame(
+                _packed(rgb.to_ndarray()),
+                time,
+                turns,
+                picture.is_corrupt,
+                min(count / expected, 1) if expected else 0,
+            )
     if not count:
         raise InputError(f"{name} has no frame that can be decoded. It may be cut short or damaged.")
 
@@ -132,14 +141,14 @@ def _folder_frames(folder: Path) -> Iterator[Frame]:
     if not files:
         raise InputError(f"The folder {folder} holds no images. Name the files in it that you want to read.")
     check_limit(folder.name, len(files), MAX_VIDEO_FRAMES, "frames")
-    for file in sorted(files, key=_counting_order):
+    for count, file in enumerate(sorted(files, key=_counting_order), 1):
         try:
             with Image.open(file) as image:
                 check_limit(file.name, image.width * image.height, MAX_PIXELS, "pixels per frame")
                 upright = ImageOps.exif_transpose(image)
                 if upright.mode.startswith("I;16"):
                     upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-                frame = Frame(_packed(np.asarray(upright.convert("RGB"))))
+                frame = Frame(_packed(np.asarray(upright.convert("RGB"))), share=count / len(files))
         except Image.DecompressionBombError as error:
             raise InputError(f"{file.name} is past the limit of {MAX_PIXELS:,} pixels per frame.") from error
         except OSError:

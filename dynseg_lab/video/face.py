@@ -18,6 +18,8 @@ from dynseg_lab.video.geometry import Pose, Window
 # Brows, eyes, nose and cheeks: what stays still while the lips and the jaw move.
 RIGID = Window(-0.32 - 0.32j, 0.64 + 0.44j, 22, 32)
 
+# Pixels across the short side, and the largest face sought at that size.
+_SEARCHES = ((64, 88), (110, 56), (300, 84))
 _SURROUNDINGS = Window(-0.8 - 0.9j, 1.6 + 1.6j, 56, 56)
 _SMALLEST_FACE, _LEAST_VOTES = 32, 8
 _LEAST_LIKENESS, _SURE_LIKENESS = 0.55, 0.8
@@ -42,7 +44,7 @@ def detect_faces(frame: Frame, *, thorough: bool = True) -> list[Pose]:
     Faces from a quarter of the short side are found quickly; if there are none, `thorough` goes down to 8%.
     """
     short_side = min(frame.size.real, frame.size.imag)
-    for pixels, largest in ((110, 150), (300, 84))[: 1 + thorough]:
+    for pixels, largest in _SEARCHES[: 2 + thorough]:
         # The cascade misses a face that touches the border, so the frame is padded.
         step, margin = short_side / pixels, short_side * 0.15 * largest / pixels * (1 + 1j)
         shape = (frame.size + 2 * margin) / step

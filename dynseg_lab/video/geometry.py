@@ -66,21 +66,33 @@ def cut(pixels: Pixels, pose: Pose, window: Window) -> Floats:
 def _average_areas(pixels: Pixels, corner: complex, across: complex, down: complex, patch: Floats) -> None:
     """Each output pixel is the mean of a grid of bilinear samples, so shrinking does not alias."""
     last_row, last_column = pixels.shape[0] - 1, pixels.shape[1] - 1
-    n = min(int(max(abs(across), abs(down)) + 0.75), 12) or 1
+    step = max(abs(across), abs(down))
+    n = min(int(min(step, 1.5 + step / 2) + 0.75), 12) or 1  # A bilinear sample spans two pixels.
+    flat, stride = pixels.reshape(-1), 3 * pixels.shape[1]
+    across, down = across / n, down / n
+    first = corner + (across + down) / 2 - (0.5 + 0.5j)
     for row in range(patch.shape[0]):
         for column in range(patch.shape[1]):
             red = green = blue = 0.0
-            for i in range(n):
-                for j in range(n):
-                    u, v = column + (j + 0.5) / n, row + (i + 0.5) / n
-                    x = min(max(corner.real + across.real * u + down.real * v - 0.5, 0.0), last_column)
-                    y = min(max(corner.imag + across.imag * u + down.imag * v - 0.5, 0.0), last_row)
+            for v in range(row * n, row * n + n):
+                for u in range(column * n, column * n + n):
+                    x = min(max(first.real + across.real * u + down.real * v, 0.0), last_column)
+                    y = min(max(first.imag + across.imag * u + down.imag * v, 0.0), last_row)
                     left, top = int(x), int(y)
-                    for r, tall in ((top, 1 - y + top), (min(top + 1, last_row), y - top)):
-                        for c, wide in ((left, 1 - x + left), (min(left + 1, last_column), x - left)):
-                            red += tall * wide * pixels[r, c, 0]
-                            green += tall * wide * pixels[r, c, 1]
-                            blue += tall * wide * pixels[r, c, 2]
+                    right, low = x - left, y - top
+                    # Unsigned offsets spare the test for a negative index.
+                    a = np.uintp(top * stride + 3 * left)
+                    b = a + np.uintp(3 * (left < last_column))
+                    below = np.uintp(stride * (top < last_row))
+                    for at, weight in (
+                        (a, (1 - right) * (1 - low)),
+                        (b, right * (1 - low)),
+                        (a + below, (1 - right) * low),
+                        (b + below, right * low),
+                    ):
+                        red += weight * flat[at]
+                        green += weight * flat[at + np.uintp(1)]
+                        blue += weight * flat[at + np.uintp(2)]
             patch[row, column, 0] = red / (255 * n * n)
             patch[row, column, 1] = green / (255 * n * n)
             patch[row, column, 2] = blue / (255 * n * n)

@@ -20,6 +20,8 @@ from dynseg_lab.video.mouth import CROP, PORTRAIT, mouth_pose, white_balance
 Region: TypeAlias = Sequence[float] | str | None
 """(x, y, width, height) in upright pixels, "frame" for the whole picture, or None to find the mouth."""
 
+Watch: TypeAlias = Callable[[float], None]
+
 _STUDIED_FRAMES, _STUDY_STEP = 75, 3
 _REPLAY_BYTES = 40_000_000
 
@@ -50,16 +52,19 @@ def locate_mouth(source: Source) -> Box:
     return _require(_find_speaker(iter_frames(source)), source).box
 
 
-def read_video(source: Source, *, box: Region = None, fps: float | None = None) -> Recording:
+def read_video(
+    source: Source, *, box: Region = None, fps: float | None = None, watch: Watch | None = None
+) -> Recording:
     """The lips in `source`, 48×32 pixels a frame. Frames without a face for over a second are NaN.
 
     Args:
         source: A video file, a folder of images, or (frames, height, width, 3) bytes.
         box: Where to crop instead of finding the mouth. A box on a face follows the face; any other is fixed.
         fps: The true rate, if the source has none or a wrong one.
+        watch: Called with the share read so far at each decoded frame. It may raise to stop the reading.
     """
     _check_region(box)
-    frames, speaker = _replayable(source), None
+    frames, speaker = _replayable(source, watch), None
     if box is None:
         speaker = _require(_find_speaker(frames()), source)
     elif not isinstance(box, str):
@@ -73,13 +78,20 @@ def read_video(source: Source, *, box: Region = None, fps: float | None = None) 
     return recording
 
 
-def _replayable(source: Source) -> Callable[[], Iterator[Frame]]:
+def _replayable(source: Source, watch: Watch | None) -> Callable[[], Iterator[Frame]]:
     """A way to go through the frames again and again, which decodes a short clip only once."""
+
+    def decode() -> Iterator[Frame]:
+        for frame in iter_frames(source):
+            if watch is not None:
+                watch(frame.share)
+            yield frame
+
     kept: list[Frame] = []
-    for frame in iter_frames(source):
+    for frame in decode():
         kept.append(frame)
         if len(kept) * frame.pixels.nbytes > _REPLAY_BYTES:
-            return lambda: iter_frames(source)
+            return decode
     return lambda: iter(kept)
 
 

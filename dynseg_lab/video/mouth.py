@@ -12,6 +12,8 @@ PORTRAIT = Window(-0.4 - 0.42j, 0.8 + 1.0j, 100, 80)
 CROP = Window(-0.24 - 0.131j, 0.48 + 0.32j, *CROP_SHAPE[:2])
 
 _EYE, _LIPS, _UPPER_LIP = 0.185 - 0.22j, 0.25j, 0.025
+_POINTS = PORTRAIT.points
+_X, _Y = _POINTS[0].real, _POINTS[:, 0].imag
 _SKIN_TINT = np.array([1.25, 0.92, 0.74])
 
 
@@ -64,34 +66,35 @@ def mouth_pose(portrait: Floats) -> Pose:
 
 
 def _near(point: complex, spread: complex) -> Floats:
-    offset = PORTRAIT.points - point
-    return np.exp(-0.5 * ((offset.real / spread.real) ** 2 + (offset.imag / spread.imag) ** 2))
+    across, down = (_X - point.real) / spread.real, (_Y - point.imag) / spread.imag
+    return np.outer(np.exp(-0.5 * down**2), np.exp(-0.5 * across**2))
 
 
 def _peak(score: Floats, expected: complex, doubt: complex, size: complex) -> complex:
     """The centre of the blob of about `size` that is strongest within about `doubt` of `expected`."""
-    mass, points = np.maximum(score, 0) ** 2 + 1e-12, PORTRAIT.points
-    centre = points.flat[np.argmax(mass * _near(expected, doubt))]
+    mass = np.maximum(score, 0) ** 2 + 1e-12
+    centre = _POINTS.flat[np.argmax(mass * _near(expected, doubt))]
     for _ in range(6):
-        centre = np.average(points, weights=mass * _near(centre, size))
+        weights = mass * _near(centre, size)
+        centre = complex(weights.sum(axis=0) @ _X, weights.sum(axis=1) @ _Y) / weights.sum()
     return complex(centre)
 
 
 def _lips(view: Floats, midline: float) -> complex:
     """The middle of the lips: the row of their blob, and the column about which they are most symmetric."""
-    x = PORTRAIT.points[0].real
-    score = np.sqrt(lip_map(view)) @ np.exp(-0.5 * ((x - midline) / 0.07) ** 2)
+    score = np.sqrt(lip_map(view)) @ np.exp(-0.5 * ((_X - midline) / 0.07) ** 2)
     row = _peak(score[:, None], _LIPS, 1 + 0.07j, 1 + 0.05j).imag
     hue = hue_map(view)
+    slopes = [gaussian_filter(cue, 1.0, order=(1, 0)) for cue in (grey(view), hue)]
     for _ in range(2):
-        near, symmetry = _near(complex(midline, row), 0.13 + 0.06j), np.zeros(2 * len(x) - 1)
-        for cue in (grey(view), hue):
-            detail = gaussian_filter(cue, 1.0, order=(1, 0)) * near
+        near, symmetry = _near(complex(midline, row), 0.13 + 0.06j), np.zeros(2 * len(_X) - 1)
+        for slope in slopes:
+            detail = (slope * near)[np.abs(_Y - row) < 0.15]
             symmetry += sum(np.convolve(line, line) for line in detail) / ((detail**2).sum() + 1e-12)
         weights = np.maximum(symmetry - 0.7 * symmetry.max(), 0) + 1e-12
-        midline = np.average(np.linspace(x[0], x[-1], len(symmetry)), weights=weights)
+        midline = np.average(np.linspace(_X[0], _X[-1], len(symmetry)), weights=weights)
     # The top of the upper lip depends least on how much the mouth was open.
-    reddening = gaussian_filter(hue, 1.0, order=(1, 0)) @ np.exp(-0.5 * ((x - midline) / 0.08) ** 2)
+    reddening = slopes[1] @ np.exp(-0.5 * ((_X - midline) / 0.08) ** 2)
     top = _peak(reddening[:, None], 1j * (row - _UPPER_LIP), 1 + 0.03j, 1 + 0.02j).imag
     return complex(midline, top + _UPPER_LIP)
 

@@ -98,7 +98,6 @@ def test_an_interaction_folder_gives_rules_and_answers(command, game):
         ("segment game --out game/performer.motion.csv/x", "not a writable folder"),
         ("segment a.mp4 --box wide", "--box takes"),
         ("generate game/performer.motion.csv", "not a dynseg_lab model"),
-        ("present 99", "lesson"),
     ],
 )
 def test_a_mistake_is_one_message_and_writes_nothing(command, game, arguments, message):

@@ -1,6 +1,8 @@
 import csv
+import threading
 import weakref
 from fractions import Fraction
+from itertools import repeat
 
 import av
 import numpy as np
@@ -10,7 +12,7 @@ from scipy import ndimage
 
 import dynseg_lab as dl
 from dynseg_lab import video
-from dynseg_lab.video import decode
+from dynseg_lab.video import decode, lips
 from dynseg_lab.video.geometry import Pose, Window, cut
 
 
@@ -65,9 +67,9 @@ def test_a_small_face_is_found(talk):
 
 
 def test_lips_stand_out_in_the_maps(talk):
-    lips, cheek = np.s_[168:178, 110:130], np.s_[135:145, 80:90]
+    mouth, cheek = np.s_[168:178, 110:130], np.s_[135:145, 80:90]
     for score in (video.hue_map, video.edge_map, video.lip_map):
-        assert score(talk.images[0])[lips].mean() > 1.1 * score(talk.images[0])[cheek].mean()
+        assert score(talk.images[0])[mouth].mean() > 1.1 * score(talk.images[0])[cheek].mean()
 
 
 def test_head_movement_leaves_the_crops_unchanged(talk, clean):
@@ -166,6 +168,23 @@ def test_frames_are_streamed(tmp_path, monkeypatch):
     monkeypatch.setattr(decode, "Frame", counted)
     assert len(dl.read_recording(path, box="frame")) == 40
     assert max(alive) < 20
+
+
+def test_reading_reports_progress_and_stops_when_interrupted(tmp_path, monkeypatch):
+    def endless(_):
+        readers.append(threading.current_thread())
+        return repeat(decode.Frame(np.zeros((400, 400, 3), np.uint8), share=0.5), 50_000)
+
+    def interrupt(progress):
+        if progress.done == 50:
+            raise KeyboardInterrupt
+
+    readers = []
+    monkeypatch.setattr(lips, "iter_frames", endless)
+    with pytest.raises(KeyboardInterrupt):
+        dl.read_recordings(tmp_path / "a.mp4", box="frame", progress=interrupt)
+    readers[0].join(10)
+    assert not readers[0].is_alive()
 
 
 @pytest.mark.parametrize(("suffix", "fps"), [("mp4", 29.97), ("gif", 30)])
