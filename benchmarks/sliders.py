@@ -55,10 +55,11 @@ def draw(i):
     axes["d"].set_axis_off()
     plt.show()
 """
-# From the key press to the screen refresh after the new picture is ready.
-STOPWATCH = """(output) => { window.lap = new Promise((resolve) => {
+# From the click on the slider to the screen refresh after the new picture is ready.
+STOPWATCH = """(output) => { window.lap = new Promise((resolve, reject) => {
     let pressed
-    addEventListener('keydown', () => (pressed = performance.now()), {capture: true, once: true})
+    setTimeout(() => reject(new Error('The slider drew nothing.')), 15000)
+    addEventListener('pointerdown', () => (pressed = performance.now()), {capture: true, once: true})
     const stop = () => requestAnimationFrame(() => resolve(performance.now() - pressed))
     const view = output.querySelector('.dynseg-view')
     if (view) view.addEventListener('painted', stop, {once: true})
@@ -78,27 +79,28 @@ RECORD = """async (bar, seconds) => {
 }"""
 
 
-def paint(lab: Any, presses: int = 20) -> None:
+def paint(lab: Any, clicks: int = 20) -> None:
     with lab.open([OURS, RIVAL]) as page:
         panel, rival = page.panel("eigenvalues"), page.tab.locator(".widget-interact")
         rival.locator("img").wait_for()
-        panel.scrub(0.35)
         sliders = {
             "δ, in the browser": (panel.root, panel.root.locator(".dynseg-player input")),
             "components: every δ is refitted": (
                 panel.root,
-                panel.control("components").locator(".noUi-handle"),
+                panel.control("components").locator(".noUi-base"),
             ),
-            "δ, interact with matplotlib": (rival, rival.locator(".noUi-handle")),
+            "δ, interact with matplotlib": (rival, rival.locator(".noUi-base")),
         }
         laps: dict[str, list[float]] = {name: [] for name in sliders}
-        for press in range(presses + 1):
-            for name, (output, handle) in sliders.items():
+        for click in range(clicks + 1):
+            for name, (output, track) in sliders.items():
                 output.scroll_into_view_if_needed()
-                handle.focus()
-                page.tab.wait_for_timeout(300)
+                page.tab.wait_for_timeout(400)
+                box = track.bounding_box()
                 output.evaluate(STOPWATCH)
-                page.tab.keyboard.press("ArrowRight" if press % 2 else "ArrowLeft")
+                page.tab.mouse.click(
+                    box["x"] + box["width"] * (0.2 if click % 2 else 0.7), box["y"] + box["height"] / 2
+                )
                 laps[name].append(page.tab.evaluate("lap"))
     times = {name: median(each[1:]) for name, each in laps.items()}
     print("\n| Slider | To paint, median (ms) | Times faster than matplotlib |\n|---|---|---|")

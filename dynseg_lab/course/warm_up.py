@@ -14,9 +14,16 @@ def warm_up() -> None:
     model = dl.HDS(n_classes=3).fit(clip)
     model.generate(10)
     model.score(clip)
+    dl.linear.kalman_filter(model.systems_[0], model.systems_[0].rollout(model.first_state_, 3))
     dl.video.read_video(dl.datasets.synthetic_video("a m", repeats=1).images)
     dl.HDS(n_classes=3, preset="paper").fit(clip)
     dl.HDS(n_classes=3, observation="learned").fit(clip).score(clip)
+    games = dl.datasets.simulate_flag_games(2)
+    coupled = dl.CoupledGPHSMM(n_classes=9).fit(games)
+    coupled.boundary_probabilities(games)
+    coupled.predict(games)
+    dl.CoupledGPHSMM(n_classes=9, preset="paper", n_sweeps=2, n_restarts=1).fit(games)
+    dl.GPHSMM(n_sweeps=2, n_restarts=1).fit(model.projection_.transform(clip.values))
 
 
 if __name__ == "__main__":

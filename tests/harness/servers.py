@@ -107,7 +107,7 @@ class Lab:
 
     @contextmanager
     def open(self, lesson, *, run=True):
-        """Open and run a lesson's number, a file's name or a list of code cells. Leaving asserts no errors."""
+        """Open and run a lesson's number, a file's name or a list of cells. Leaving asserts no errors."""
         name = f"test-{secrets.token_hex(3)}.ipynb"
         if isinstance(lesson, int):
             name = lesson_path(lesson).name
