@@ -17,7 +17,7 @@ from dynseg_lab.linear.hybrid import Chain, coefficients_of
 from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.nearest import interval_moments
 from dynseg_lab.linear.prior import Prior, firmer, make_prior
-from dynseg_lab.linear.regime import Regime, choose_regime
+from dynseg_lab.linear.regime import LIPS, Regime, choose_regime
 from dynseg_lab.linear.subspace import identify_subspace
 from dynseg_lab.linear.timescale import Scale, coarsen, excerpts, scales_to_try
 from dynseg_lab.recording import Recording
@@ -140,8 +140,6 @@ def _states(
 
 def _forward(given: Settings, sample: Frames, regime: Regime) -> tuple[Prior, dict[Scale, Any]]:
     prior = make_prior(sample.sequences, given.preset, given.delta)
-    if not given.paper:
-        prior = firmer(prior, regime.firmness, keep_delta=given.delta is not None)
     shortest = given.min_length and max(2, -(-given.min_length // regime.stride))
     longest = given.max_length and max(2, shortest or 2, given.max_length // regime.stride)
     room = min(len(sample) // 10, max(map(len, sample.sequences)) // 2)
@@ -154,12 +152,14 @@ def _forward(given: Settings, sample: Frames, regime: Regime) -> tuple[Prior, di
 def _nearest(
     given: Settings, sample: Frames, regime: Regime, prior: Prior, forwards: dict[Scale, Any]
 ) -> list[search.Start]:
-    priors = [prior] if given.paper else [prior._replace(position_weight=w) for w in regime.position_weights]
+    trials = [
+        firmer(prior, factor)._replace(position_weight=float(weight)) for factor, weight in regime.trials
+    ]
     most = _PAPER_INTERVALS if given.paper else _SEARCH_INTERVALS
     return [
         search.merge_nearest(sample, forward, scale, one, most, weighted=not given.paper)
         for scale, forward in forwards.items()
-        for one in priors
+        for one in ([prior] if given.paper else trials)
     ]
 
 
@@ -172,14 +172,11 @@ def _classes(
         count = min(given.n_classes or [*tree.candidates(), 2][0], len(tree))
         chain = Chain.uniform(count, start.scale.shortest, start.scale.longest)
         return start, interval_moments(sample, tree.intervals, tree.cut(count), prior), chain
-    drafts = [draft for start in starts for draft in search.descend(sample, start, given.n_classes)]
-    best = max(
-        drafts, key=lambda draft: (draft.n_classes if given.n_classes else 0, regime.merit(draft, sample))
-    )
+    drafts = [draft for start in starts for draft in search.descend(sample, start, prior, given.n_classes)]
+    best = regime.best(drafts, sample, given.n_classes)
     scale = best.start.scale
     runs = [search.rechunked(found, scale.longest) for found in best.segmentations]
+    tree_prior = prior._replace(position_weight=best.start.prior.position_weight)
+    tree = search.tree_of_segments(sample, runs, tree_prior, _SEARCH_INTERVALS, by_shape=regime.name == LIPS)
     moments = interval_moments(sample, *search.spans_of(runs), prior)
-    tree = search.tree_of_segments(
-        sample, runs, best.start.prior, _SEARCH_INTERVALS, by_shape=regime.name == "lips"
-    )
     return replace(best.start, tree=tree), moments, em.chain_from(runs, scale.shortest, scale.longest)

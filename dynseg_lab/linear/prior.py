@@ -54,10 +54,10 @@ def make_prior(sequences: list[Floats], preset: str = "default", delta: float | 
     return Prior(pooled, delta, True, noise, 0.6 * n, spread, 0.6 * n, False, 0.0)
 
 
-def firmer(prior: Prior, factor: float, *, keep_delta: bool = False) -> Prior:
+def firmer(prior: Prior, factor: float) -> Prior:
     """The same prior, worth `factor` times as many frames."""
     return prior._replace(
-        delta=prior.delta if keep_delta else prior.delta * factor**0.5,
+        delta=prior.delta * factor**0.5,
         noise_frames=prior.noise_frames * factor,
         spread_frames=prior.spread_frames * factor,
     )

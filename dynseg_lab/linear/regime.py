@@ -16,6 +16,7 @@ from dynseg_lab.linear.nearest import interval_moments
 from dynseg_lab.linear.prior import make_prior
 from dynseg_lab.linear.timescale import Scale, excerpts, find_stride
 
+LIPS = "lips"
 _CORRELATED = 0.2
 _PROBE_STEPS = 1500
 _LIP_SECONDS = (0.08, 0.12, 0.16)  # up to a syllable
@@ -28,9 +29,10 @@ class Regime:
     Attributes:
         stride: Frames per step.
         shortest: The values of l_min to try, in steps.
-        position_weights: The values of `Prior.position_weight` to try.
-        firmness: Multiplies the weight of the prior.
+        trials: The pairs to try of a factor on the prior's weight, and `Prior.position_weight`.
         position_share: Weight of a draft's positions beside its dynamics.
+        positions_add_classes: Whether positions also have a say in the number of classes. They can always
+            pay for one more, by cutting a single decay into a start and a tail.
         switch_cost: Nats per dimension for each change of class.
         class_cost: Share of the Bayesian information criterion's penalty for each class.
     """
@@ -38,17 +40,26 @@ class Regime:
     name: str
     stride: int
     shortest: list[int]
-    position_weights: list[float]
-    firmness: float
+    trials: list[tuple[float, float]]
     position_share: float
+    positions_add_classes: bool
     switch_cost: float
     class_cost: float
 
-    def merit(self, draft: search.Draft, frames: Frames) -> float:
+    def best(self, drafts: list[search.Draft], frames: Frames, n_classes: int | None) -> search.Draft:
+        """The best draft with as nearly `n_classes` as any has, or with the best count if that is None."""
         n = frames.sequences[0].shape[1]
         per_class = self.class_cost * 1.5 * n * (n + 1) * np.log(len(frames)) / 2
-        costs = draft.n_switches * (self.switch_cost * n + 2) + draft.n_classes * per_class
-        return float(draft.dynamics + self.position_share * draft.positions - costs)
+
+        def merit(draft: search.Draft, positions: bool = True) -> float:
+            costs = draft.n_switches * (self.switch_cost * n + 2) + draft.n_classes * per_class
+            return float(draft.dynamics + positions * self.position_share * draft.positions - costs)
+
+        if n_classes is None:
+            count = max(drafts, key=lambda draft: merit(draft, self.positions_add_classes)).n_classes
+        else:
+            count = max(draft.n_classes for draft in drafts)
+        return max((draft for draft in drafts if draft.n_classes == count), key=merit)
 
 
 def choose_regime(
@@ -60,17 +71,40 @@ def choose_regime(
     """
     if lip_fps is not None:
         stride = stride or int(np.clip(lip_fps // 45, 1, coarsest))
-        shortest = sorted({max(3, round(seconds * lip_fps / stride)) for seconds in _LIP_SECONDS})
-        return Regime("lips", stride, shortest, [1.0], 1, 0.25, 2, 0.45)
+        rate = lip_fps / stride
+        return Regime(
+            LIPS,
+            stride,
+            shortest=sorted({max(3, round(seconds * rate)) for seconds in _LIP_SECONDS}),
+            trials=[(1, 1), (0.3, 1)],
+            position_share=0.5,
+            positions_add_classes=True,
+            switch_cost=max(rate, 25) / 12.5,  # a faster camera counts the same evidence more often
+            class_cost=0.45,
+        )
     natural = stride or min(find_stride(sequences), coarsest)
     # Skipping frames, unlike averaging them, keeps a first-order system first-order.
-    if (
-        _leftover_correlation(excerpts([x[:: max(1, natural // 2)] for x in sequences], _PROBE_STEPS))
-        > _CORRELATED
-    ):
-        return Regime("smooth motion", natural, [6, 12, 24], [0.0, 1.0], 1, 0.35, 5, 1)
+    probe = excerpts([x[:: max(1, natural // 2)] for x in sequences], _PROBE_STEPS)
+    if _leftover_correlation(probe) > _CORRELATED:
+        return Regime(
+            "smooth motion",
+            natural,
+            shortest=[6, 12, 24],
+            trials=[(1, 0), (1, 1)],
+            position_share=0.35,
+            positions_add_classes=True,
+            switch_cost=5,
+            class_cost=1,
+        )
     return Regime(
-        "first-order systems", stride or max(1, natural // 4), [3, 6, 12, 24], [0.0, 1.0], 2, 0.05, 1.5, 0.45
+        "first-order systems",
+        stride or max(1, natural // 4),
+        shortest=[3, 6, 12, 24],
+        trials=[(2, 0), (0.5, 1)],
+        position_share=0.25,
+        positions_add_classes=False,
+        switch_cost=2,
+        class_cost=0.35,
     )
 
 
@@ -80,7 +114,7 @@ def _leftover_correlation(sequences: list[Floats]) -> float:
         return 0.0
     frames, prior, scale = Frames(sequences), make_prior(sequences), Scale(3, 9, 18)
     start = search.merge_nearest(frames, search.merge_forward(frames, scale, prior), scale, prior, 150)
-    found = next(search.descend(frames, start, int(np.clip(len(frames) // 100, 3, 8)))).segmentations
+    found = next(search.descend(frames, start, prior, int(np.clip(len(frames) // 100, 3, 8)))).segmentations
     states, labels = np.vstack(sequences), np.concatenate([one.frame_labels for one in found])
     labels[frames.edges[:-1]] = -1
     errors = np.zeros_like(states)

@@ -85,7 +85,7 @@ def rechunked(found: Segmentation, longest: int) -> Segmentation:
     return Segmentation(np.concatenate(stops), np.repeat(runs.labels, pieces))
 
 
-def descend(frames: Frames, start: Start, n_classes: int | None) -> Iterator[Draft]:
+def descend(frames: Frames, start: Start, judge: Prior, n_classes: int | None) -> Iterator[Draft]:
     """Drafts with ever fewer classes: all of them if `n_classes` is None, else the last."""
     prior, shortest = start.prior, start.scale.shortest
     counts = _COUNTS_TO_CHOOSE_FROM if n_classes is None else [int(np.ceil(f * n_classes)) for f in _SURPLUS]
@@ -105,7 +105,7 @@ def descend(frames: Frames, start: Start, n_classes: int | None) -> Iterator[Dra
         moments = interval_moments(frames, intervals, labels, prior)
         if n_classes is None or done == len(counts):
             renamed = np.searchsorted(used, np.arange(used[-1] + 1))
-            yield Draft(start, [one.relabelled(renamed) for one in found], *_fit_of(frames, moments, prior))
+            yield Draft(start, [one.relabelled(renamed) for one in found], *_fit_of(frames, moments, judge))
 
 
 def _fit_of(frames: Frames, moments: Floats, prior: Prior) -> tuple[float, float]:
