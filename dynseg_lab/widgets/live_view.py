@@ -73,7 +73,7 @@ class LiveView(anywidget.AnyWidget):
         >>> timeline.show(model.segmentations_)
     """
 
-    _esm = (STATIC / "player.js").read_text("utf-8") + (STATIC / "live_view.js").read_text("utf-8")
+    _esm = "".join((STATIC / f"{part}.js").read_text("utf-8") for part in ("player", "painting", "live_view"))
     _css = (STATIC / "style.css").read_text("utf-8")
 
     frame = traitlets.Int(0).tag(sync=True)

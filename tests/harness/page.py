@@ -58,7 +58,7 @@ class Page:
         """Wait until every view is drawn and no progress bar shows."""
         script = """() => [...document.querySelectorAll('.jupyter-widgets.dynseg-panel')].length > 0
             && [...document.querySelectorAll('.dynseg-view')]
-                .every((view) => view.dataset.ready && !view.scene.unpainted)
+                .every((view) => view.dataset.ready && !view.scene.painter.pending)
             && [...document.querySelectorAll('.dynseg-runner')].every((r) => r.style.display === 'none')"""
         self.until(lambda: self.tab.evaluate(script), "the panels to be drawn")
 

@@ -9,6 +9,7 @@ function loadBokeh(model, { library, version }) {
   const loading = (globalThis.dynsegBokeh ??= {});
   return (loading[version] ??= model.widget_manager.get_model(library).then((carrier) => {
     new Function(new TextDecoder().decode(carrier.get("code"))).call(globalThis);
+    avoidRestyling(globalThis.Bokeh[version]);
     return globalThis.Bokeh[version];
   }, (error) => {
     delete loading[version];
@@ -43,8 +44,9 @@ function toImage(Bokeh, features, [mean, ...basis], shape) {
 
 class Scene {
   constructor(model, el, Bokeh) {
-    Object.assign(this, { model, el, Bokeh, unpainted: 0, visible: true, queue: Promise.resolve() });
-    this.player = new Player(model, (frame) => this.show(frame), () => this.views && this.visible && !this.unpainted);
+    Object.assign(this, { model, el, Bokeh, visible: true, queue: Promise.resolve() });
+    this.player = new Player(model, (frame) => this.show(frame), () => this.views && this.visible && !this.painter.pending);
+    this.painter = new Painter(() => el.dispatchEvent(new CustomEvent("painted", { detail: this.player.frame })));
     this.stage = document.createElement("div");
     el.append(this.player.bar, this.stage);
   }
@@ -88,6 +90,7 @@ class Scene {
       for (const [id, values] of properties) this.setProperties(id, values);
     });
     if (replay) this.player.load(this.entry("animation"));
+    this.painter.sameLayout = false;
     this.entry("listeners").forEach((listener, number) => number >= this.listening && this.listen(listener, number));
     this.listening = this.entry("listeners").length;
     if (!this.views) await this.embed(); // last, so that the first paint is already right
@@ -113,29 +116,7 @@ class Scene {
 
   async embed() {
     this.views = await this.Bokeh.embed.add_document_standalone(this.doc, this.stage);
-    for (const view of this.views.all_views()) if (view.throttled_paint) this.paintPromptly(view);
-  }
-
-  // BokehJS waits up to two screen refreshes before it paints, which would merge frames at 60 fps.
-  paintPromptly(view) {
-    let pending = null;
-    let stopped = false;
-    const paint = () => {
-      pending = null;
-      this.unpainted -= 1;
-      if (!stopped) view.repaint();
-      if (!this.unpainted) this.el.dispatchEvent(new CustomEvent("painted", { detail: this.player.frame }));
-    };
-    const request = () => {
-      this.unpainted += 1;
-      return new Promise((resolve) => setTimeout(resolve)).then(paint);
-    };
-    const { stop } = view.throttled_paint;
-    view.throttled_paint = () => (pending ??= request());
-    view.throttled_paint.stop = () => {
-      stopped = true;
-      stop();
-    };
+    for (const view of this.views.all_views()) if (view.throttled_paint) this.painter.adopt(view);
   }
 
   followTheme() {
@@ -181,7 +162,7 @@ class Scene {
     const { tracks = [], properties = [], seekers = [] } = this.entry("animation") ?? {};
     const decode = (column) => column && decodeColumn(this.Bokeh, column);
     this.tracks = tracks.map(({ id, pools, starts, stops, index, basis }) => ({
-      basis: basis && [this.column(basis.key), basis.shape],
+      basis: basis && { images: this.column(basis.key), shape: basis.shape, last: [] },
       id, starts: decode(starts), stops: decode(stops), index: decode(index),
       pools: Object.entries(pools).map(([name, key]) => [name, this.column(key)]),
     }));
@@ -206,17 +187,26 @@ class Scene {
       const rows = index?.subarray(starts[at], stops[at]);
       for (const [name, pool] of pools) {
         data[name] = rows ? Array.from(rows, (row) => pool[row]) : pool.slice(starts[at], stops[at]);
-        if (basis) data[name] = data[name].map((features) => toImage(this.Bokeh, features, ...basis));
+        if (basis) data[name] = data[name].map((features, row) => this.image(features, basis, row));
       }
     }
     return data;
   }
 
+  image(features, { images, shape, last }, row) {
+    if (!last[row]?.features.every((value, k) => value === features[k])) {
+      last[row] = { features, image: toImage(this.Bokeh, features, images, shape) };
+    }
+    return last[row].image;
+  }
+
   show(frame) {
     const last = this.shown;
-    const moved = ({ starts, stops }) =>
-      last === null || starts[frame] !== starts[last] || stops[frame] !== stops[last];
+    const rows = ({ starts, stops, index }, at) => String(index?.subarray(starts[at], stops[at]) ?? [starts[at], stops[at]]);
+    const moved = (track) => last === null || rows(track, frame) !== rows(track, last);
     this.shown = frame;
+    // Measuring every axis again is a third of a paint, and data alone moves none.
+    if (!this.painter.pending && !this.properties.length) this.painter.sameLayout = true;
     this.quietly(() => {
       for (const id of new Set(this.tracks.filter(moved).map((track) => track.id))) {
         this.setData(id, { ...this.doc.get_model_by_id(id)?.data, ...this.animated(id, frame) });
