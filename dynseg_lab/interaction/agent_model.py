@@ -1,6 +1,7 @@
 """One agent's parameters, and the score tables that they give the semi-Markov engine."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from dynseg_lab.interaction.coupling import Coupling, PartnerView
 from dynseg_lab.interaction.encoding import Track
 from dynseg_lab.interaction.motion import MotionModel, fit_motion
 from dynseg_lab.interaction.settings import Settings
-from dynseg_lab.semimarkov import Scores, frame_sums
+from dynseg_lab.interaction.spans import Cuts
+from dynseg_lab.semimarkov import Scores, draw_each, frame_sums
 
 # Before any data, a class's log length is taken to vary by this much, with the weight of two segments.
 _LENGTH_SPREAD = 0.25
@@ -45,23 +47,36 @@ class AgentModel:
 
     def scores(self, track: Track, partner: PartnerView | None = None) -> Scores:
         """The terms of equation 18. Without `partner`, the coupling is left out."""
-        frame = np.zeros((len(track.features), len(self.classes)))
+        scores, segment_table = self._scores(track, partner)
+        return replace(scores, segment=segment_table(slice(None))) if segment_table else scores
+
+    def draw(
+        self, track: Track, partner: PartnerView | None, rng: np.random.Generator | None
+    ) -> tuple[Cuts, float]:
+        """A segmentation by forward filtering and backward sampling; the best one if there is no `rng`."""
+        scores, segment_table = self._scores(track, partner)
+        stops, rows, score = draw_each(scores, track.bounds, rng, segment_table)
+        return Cuts(stops, self.classes[rows]), score
+
+    def _scores(
+        self, track: Track, partner: PartnerView | None
+    ) -> tuple[Scores, Callable[[slice], Floats] | None]:
+        """All the small tables, and the means to make the large one for any steps."""
+        frame, begin, end = np.zeros((3, len(track.features), len(self.classes)))
         if self.speaking is not None:
             frame += np.log(self.speaking.T)[track.speaking]
         if self.words is not None:
             np.add.at(frame, track.word_steps, np.log(self.words.T)[track.word_ids])
-        begin = end = segment = None
         if self.motion is None:
             begin, end = frame_sums(frame)
-        else:
-            segment = self.motion.segment_scores(track.features, frame)
         if self.coupling is not None and partner is not None:
-            end = self.coupling.end_scores(partner, self.classes) + (0 if end is None else end)
+            end = end + self.coupling.end_scores(partner, self.classes)
         with np.errstate(divide="ignore"):
-            initial, transition = np.log(self.initial), np.log(self.transition)
-            return Scores(
-                initial, transition, np.log(self.duration), np.log(self.last_duration), begin, end, segment
-            )
+            logs = [np.log(p) for p in (self.initial, self.transition, self.duration, self.last_duration)]
+        scores, motion = Scores(logs[0], logs[1], logs[2], logs[3], begin, end), self.motion
+        return scores, (
+            lambda own: motion.segment_scores(track.features[own], frame[own])
+        ) if motion else None
 
     def usual_lengths(self) -> Ints:
         """The mean length of each class, in steps."""

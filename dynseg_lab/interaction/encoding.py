@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.arrays import Floats, Ints, floats
 from dynseg_lab.errors import InputError
 from dynseg_lab.features import Projection, channel_scale, fit_projection
 from dynseg_lab.inputs import match_channels
@@ -93,7 +93,9 @@ class Encoder:
             steps = np.searchsorted(edges, spoken.frames, side="right") - 1
             speaking[steps] = 1
             steps, ids = steps[spoken.ids >= 0], spoken.ids[spoken.ids >= 0]
-        return Track(np.searchsorted(edges, bounds), block_means(features, edges), speaking, steps, ids)
+        return Track(
+            np.searchsorted(edges, bounds), floats(block_means(features, edges)), speaking, steps, ids
+        )
 
 
 def learn_projection(recordings: list[Recording], n_components: int | None) -> Projection:

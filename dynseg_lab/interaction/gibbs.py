@@ -14,10 +14,9 @@ from dynseg_lab.interaction.coupling import Coupling, PartnerView
 from dynseg_lab.interaction.encoding import Track
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts, concatenated
-from dynseg_lab.semimarkov import draw_each
 
-# Short recordings are scored together, up to about this many steps, which still fit the processor's cache.
-_BLOCK_STEPS = 512
+# Short recordings are scored together, up to about this many steps.
+_BLOCK_STEPS = 4096
 _DECODING_ROUNDS = 2
 
 
@@ -80,7 +79,7 @@ class Chain:
             for block, track in enumerate(self.corpus.blocks[agent]):
                 current = model or self.model(agent, views, without=block)
                 view = views[block] if views else None
-                cuts, log_likelihood = draw(current, track, view, rng)
+                cuts, log_likelihood = current.draw(track, view, rng)
                 if view and current.coupling:
                     links = draw_links(current.coupling, cuts, view, rng)
                     self.links[agent][block] = self._count(cuts, links)
@@ -142,14 +141,6 @@ class Chain:
         return coupling.count_links(cuts.labels, links.partners, self.settings.n_classes)
 
 
-def draw(
-    model: AgentModel, track: Track, view: PartnerView | None, rng: np.random.Generator | None
-) -> tuple[Cuts, float]:
-    """A segmentation by forward filtering and backward sampling; the best one if there is no `rng`."""
-    stops, rows, score = draw_each(model.scores(track, view), track.bounds, rng)
-    return Cuts(stops, model.classes[rows]), score
-
-
 def draw_links(linked: Coupling, cuts: Cuts, view: PartnerView, rng: np.random.Generator | None) -> Links:
     """Each segment's lag, given the segmentation; the likeliest if there is no `rng`."""
     seen = view.around_ends(cuts)
@@ -161,10 +152,10 @@ def decode(models: list[AgentModel], corpus: Corpus, settings: Settings) -> list
     """The best segmentation of each agent alone, then of each given the other's, in turn."""
     found: list[list[Cuts]] = [[] for _ in models]
     for tracks in zip(*corpus.blocks, strict=True):
-        cuts = [draw(model, track, None, None)[0] for model, track in zip(models, tracks, strict=True)]
+        cuts = [model.draw(track, None, None)[0] for model, track in zip(models, tracks, strict=True)]
         for agent in [0, 1] * _DECODING_ROUNDS if settings.coupled else []:
             view = PartnerView(cuts[1 - agent], tracks[agent].bounds, settings.max_lag)
-            cuts[agent] = draw(models[agent], tracks[agent], view, None)[0]
+            cuts[agent] = models[agent].draw(tracks[agent], view, None)[0]
         for agent, own in enumerate(cuts):
             found[agent].append(own)
     return [concatenated(parts) for parts in found]

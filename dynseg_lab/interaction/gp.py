@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.arrays import Floats, floats, kernel
 from dynseg_lab.errors import InputError, check_number
+from dynseg_lab.semimarkov.lanes import LANES, load, store
 
 MOST_INPUTS = 2000
 
@@ -17,20 +18,44 @@ def gp_kernel(inputs: ArrayLike, width: float, amplitude: float = 1.0, offset: f
     return amplitude**2 * np.exp(-0.5 * (scaled[:, None] - scaled) ** 2) + offset**2
 
 
-def posterior_covariance(kernel: Floats, precisions: Floats) -> Floats:
-    """The (..., K, K) covariance of the curve, where `precisions` (..., K) is count / noise at each input.
+def condition(prior: Floats, precisions: Floats) -> tuple[Floats, float]:
+    """The (n, K, K) posterior covariances of n curves, where `precisions` (n, K) is count / noise.
 
-    The posterior mean is this matrix times the sums at each input, over the noise. The cost does not depend
-    on the number of observations.
+    A posterior mean is its matrix times the sums at each input, over the noise, so the cost does not depend
+    on the number of observations. Also returns Σ log det(I + prior · diag(precisions)).
     """
-    return np.linalg.solve(np.eye(len(kernel)) + kernel * precisions[..., None, :], kernel)
+    size = len(prior)
+    covariances = np.zeros((len(precisions), size, -(-size // LANES) * LANES))
+    covariances[..., :size] = prior
+    return covariances[..., :size], _observe(covariances, floats(precisions))
 
 
-def log_evidence(kernel: Floats, precisions: Floats, scaled_sums: Floats) -> float:
-    """The part of the log marginal likelihood that depends on the kernel; `scaled_sums` is sums / noise."""
-    system = np.eye(len(kernel)) + kernel * precisions[..., None, :]
-    fit = np.vdot(scaled_sums, np.linalg.solve(system, kernel @ scaled_sums))
-    return float(fit - scaled_sums.shape[-1] * np.linalg.slogdet(system)[1].sum()) / 2
+def log_evidence(prior: Floats, precisions: Floats, scaled_sums: Floats) -> float:
+    """The part of the log marginal likelihood that depends on the prior; `scaled_sums` is sums / noise."""
+    covariances, log_determinant = condition(prior, precisions)
+    return (
+        float(np.vdot(scaled_sums, covariances @ scaled_sums) - scaled_sums.shape[-1] * log_determinant) / 2
+    )
+
+
+@kernel
+def _observe(covariances: Floats, precisions: Floats) -> float:
+    """Condition on one input at a time, in place: each is a rank-one update."""
+    curves, size, width = covariances.shape
+    seen, log_determinant = np.empty(width), 0.0
+    for curve in range(curves):
+        for k in range(size):
+            if precisions[curve, k] > 0:
+                for j in range(width):
+                    seen[j] = covariances[curve, k, j]
+                surprise = 1 + precisions[curve, k] * max(seen[k], 0.0)
+                log_determinant += np.log(surprise)
+                gain = precisions[curve, k] / surprise
+                for i in range(size):
+                    at, share = (curve * size + i) * width, gain * seen[i]
+                    for j in range(0, width, LANES):
+                        store(covariances, at + j, load(covariances, at + j) - load(seen, j) * share)
+    return log_determinant
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,5 +119,5 @@ def gp_posterior(
         raise InputError(f"There are {len(places):,} distinct inputs; the limit is {MOST_INPUTS:,}.")
     seen, asked = index[: len(x)], index[len(x) :]
     counts, sums = np.bincount(seen, minlength=len(places)), np.bincount(seen, y, len(places))
-    covariance = posterior_covariance(gp_kernel(places, width, amplitude, offset), counts / noise)
+    covariance = condition(gp_kernel(places, width, amplitude, offset), counts[None] / noise)[0][0]
     return GPPosterior(at, covariance[asked] @ sums / noise, covariance[np.ix_(asked, asked)], noise)

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from dynseg_lab.arrays import Floats, kernel
-from dynseg_lab.interaction.gp import gp_kernel, log_evidence, posterior_covariance
+from dynseg_lab.interaction.gp import condition, gp_kernel, log_evidence
+from dynseg_lab.semimarkov.lanes import LANES, WIDE_LANES, aligned, filled, load, load_wide, store
 
 # The noise variance, in standardised units, before any data is seen; the paper's setting keeps it.
 USUAL_NOISE = 0.1
@@ -32,28 +33,36 @@ class MotionModel:
 
     @cached_property
     def _expansion(self) -> tuple[Floats, Floats, Floats]:
-        """The log density as (x, 1) · linear + curvature · |x · whitening|²."""
-        n_features = self.means.shape[2]
+        """The log density as constant + curvature · |whitening @ x|² + slopes · x, laid out for the kernel.
+
+        Returns the (C, blocks of steps, 2 + D, `WIDE_LANES`) terms, the (D, D, padded C) whitening, and for
+        each class and step in turn, whether it has a step before it.
+        """
+        n_classes, longest, n_features = self.means.shape
         roots = np.linalg.cholesky(self.noise)
-        whitening = np.linalg.inv(roots)
-        white_means = self.means @ whitening.transpose(0, 2, 1)
-        curvature = -0.5 * self.weight / self.inflation
-        log_volume = np.log(np.einsum("cii->ci", roots)).sum(axis=1)[:, None]
+        inverses = np.linalg.inv(roots)
+        white_means = inverses @ self.means.transpose(0, 2, 1)
+        log_volume = np.log(np.einsum("cii->ci", roots)).sum(axis=1, keepdims=True)
         log_volume = log_volume + n_features / 2 * np.log(2 * np.pi * self.inflation)
-        constant = curvature * (white_means**2).sum(axis=2) - self.weight * log_volume
-        slopes = -2 * curvature[..., None] * (white_means @ whitening)
-        linear = np.concatenate([slopes, constant[..., None]], axis=2).reshape(-1, n_features + 1)
-        return linear.T.copy(), curvature, whitening.transpose(2, 1, 0).reshape(n_features, -1).copy()
+        curvature = -0.5 * self.weight / self.inflation
+        padded = np.zeros((n_classes, 2 + n_features, -(-longest // WIDE_LANES) * WIDE_LANES))
+        terms = padded[:, :, :longest]
+        terms[:, 0] = curvature * (white_means**2).sum(axis=1) - self.weight * log_volume
+        terms[:, 1] = curvature
+        terms[:, 2:] = -2 * curvature[:, None] * (inverses.transpose(0, 2, 1) @ white_means)
+        whitening = np.zeros((n_features, n_features, -(-n_classes // LANES) * LANES))
+        whitening[..., :n_classes] = inverses.transpose(1, 2, 0)
+        blocks = padded.reshape(n_classes, 2 + n_features, -1, WIDE_LANES).transpose(0, 2, 1, 3)
+        return aligned(blocks), whitening, np.sign(np.arange(self.inflation.size + LANES) % longest) * 1.0
 
     def segment_scores(self, features: Floats, frame: Floats) -> Floats:
         """The (T, C, K) log density of every segment, by its last step, plus its sum of (T, C) `frame`."""
-        linear, curvature, whitening = self._expansion
-        extended = np.ones((len(features), len(linear)))
-        extended[:, :-1] = features
-        table = (extended @ linear).reshape(len(features), *curvature.shape)
-        white = (features @ whitening).reshape(len(features), -1, len(curvature))
-        _accumulate(table, curvature, white, frame)
-        return table
+        row = self.inflation.size
+        # The kernel reads a row of zeros before the table, and its last store runs past the end.
+        table = np.empty(1 + row * (1 + len(features)) + LANES)
+        table[: 1 + row] = 0
+        _score_segments(features, frame, *self._expansion, table)
+        return table[1 + row : -LANES].reshape(len(features), *self.inflation.shape)
 
 
 def fit_motion(
@@ -68,7 +77,7 @@ def fit_motion(
     """The exact posterior of each class's curve, and its noise covariance unless `noise` fixes it."""
     n_classes, longest, n_features = sums.shape
     levels = _noise_levels(steps, sums, squares, floor) if noise is None else np.full((n_classes, 1), noise)
-    posterior = posterior_covariance(step_kernel(longest, width), steps / levels) / levels[..., None]
+    posterior = condition(step_kernel(longest, width), steps / levels)[0] / levels[..., None]
     means, leverage = posterior @ sums, np.maximum(np.einsum("ckk->ck", posterior), 0)
     if noise is not None:
         return MotionModel(means, 1 + leverage, levels[..., None] * np.eye(n_features), weight)
@@ -109,19 +118,43 @@ def _noise_levels(steps: Floats, sums: Floats, squares: Floats, floor: float) ->
 
 
 @kernel
-def _accumulate(table: Floats, curvature: Floats, white: Floats, frame: Floats) -> None:
-    """Complete each step's log density, and add the score of the segment that it extends."""
-    frames, classes, longest = table.shape
-    distances, opening = np.empty(classes), np.zeros((classes, longest))
-    for t in range(frames):
+def _score_segments(
+    features: Floats, frame: Floats, terms: Floats, whitening: Floats, extends: Floats, table: Floats
+) -> None:
+    """Each step's log density, plus the score of the segment that it extends, if `extends` is 1 there.
+
+    Two frames go through together, as loading `terms` is what takes the time. A block that runs past a
+    class's last length spills into entries that are written afterwards.
+    """
+    (frames, n_features), (classes, blocks, depth, _) = features.shape, terms.shape
+    row, width = len(extends) - LANES, whitening.shape[2]
+    distances, densities = np.empty((2, width)), np.zeros((2, row + WIDE_LANES))
+    for t in range(0, frames, 2):
+        u = min(t + 1, frames - 1)
+        for c in range(0, width, LANES):
+            first = second = filled(0.0)
+            for i in range(n_features):
+                one = other = filled(0.0)
+                for j in range(i + 1):
+                    weights = load(whitening, (i * n_features + j) * width + c)
+                    one, other = one + weights * features[t, j], other + weights * features[u, j]
+                first, second = first + one * one, second + other * other
+            store(distances, c, first)
+            store(distances, width + c, second)
         for c in range(classes):
-            distances[c] = 0.0
-        for d in range(white.shape[1]):
-            for c in range(classes):
-                distances[c] += white[t, d, c] * white[t, d, c]
-        row, before = table[t], table[t - 1] if t else opening
-        for c in range(classes):
-            distance, extra = distances[c], frame[t, c]
-            row[c, 0] += curvature[c, 0] * distance + extra
-            for k in range(longest - 1):
-                row[c, k + 1] += curvature[c, k + 1] * distance + extra + before[c, k]
+            for block in range(blocks):
+                at = (c * blocks + block) * depth * WIDE_LANES
+                constant, curvature = load_wide(terms, at), load_wide(terms, at + WIDE_LANES)
+                now = constant + frame[t, c] + curvature * distances[0, c]
+                then = constant + frame[u, c] + curvature * distances[1, c]
+                for d in range(n_features):
+                    slopes = load_wide(terms, at + (2 + d) * WIDE_LANES)
+                    now, then = now + slopes * features[t, d], then + slopes * features[u, d]
+                at = c * (row // classes) + block * WIDE_LANES
+                store(densities, at, now)
+                store(densities, at + row + WIDE_LANES, then)
+        for step in range(t, u + 1):
+            own, before = (step - t) * (row + WIDE_LANES), step * row
+            for j in range(0, row, LANES):
+                extended = load(extends, j) * load(table, before + j)
+                store(table, before + row + 1 + j, load(densities, own + j) + extended)

@@ -15,7 +15,7 @@ from dynseg_lab.interaction.motion import USUAL_NOISE, likeliest_width
 from dynseg_lab.interaction.roles import Role
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts, block_edges
-from dynseg_lab.interaction.start import NO_REST, Grouping, group_pieces, informed_cuts, random_cuts
+from dynseg_lab.interaction.start import NO_REST, Grouping, group_pieces, random_cuts
 from dynseg_lab.interaction.survey import Survey, same_channels
 
 MOST_CLASSES, MOST_STEPS, MOST_LAG_STEPS = 200, 400, 2000
@@ -41,6 +41,7 @@ class Plan:
     step_edges: Ints
     grouping: Grouping
     class_counts: list[int]
+    first_start: list[Cuts]
     random_start: bool
     lengths: tuple[int, int]
 
@@ -50,11 +51,9 @@ class Plan:
         if self.random_start:
             lengths = settings.shortest, settings.longest
             return [random_cuts(bounds, *lengths, settings.n_classes, rng) for _ in self.tracks]
-        labels = self.grouping.labels(self.class_counts, settings.n_classes, None if first else rng)
-        return [
-            informed_cuts(pieces, own, self.step_edges, bounds, settings.longest)
-            for pieces, own in zip(self.grouping.pieces, labels, strict=True)
-        ]
+        if first:
+            return self.first_start
+        return self.grouping.cuts(self.class_counts, self.step_edges, bounds, settings, rng)
 
 
 def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, Any]) -> Plan:
@@ -97,12 +96,10 @@ def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, An
     check_tables(roles[0], settings)
     corpus = in_blocks(tracks, one_by_one=paper)
     speaks, edges = [e.phrasing is not None for e in encoders], block_edges(roles[0].bounds, stride)
-    plan = Plan(settings, tracks, corpus, speaks, edges, grouping, class_counts, random_start, lengths)
-    return (
-        plan
-        if settings.kernel_width
-        else replace(plan, settings=replace(settings, kernel_width=_width(plan)))
-    )
+    start = grouping.cuts(class_counts, edges, corpus.bounds, settings, None)
+    if not settings.kernel_width:
+        settings = replace(settings, kernel_width=_width(tracks, start, settings))
+    return Plan(settings, tracks, corpus, speaks, edges, grouping, class_counts, start, random_start, lengths)
 
 
 def check_lengths(role: Role, min_length: int) -> None:
@@ -154,9 +151,8 @@ def _max_lag(surveys: list[Survey], parameters: dict[str, Any], max_length: int,
     return int(frames // stride)
 
 
-def _width(plan: Plan) -> float:
+def _width(tracks: list[Track], start: list[Cuts], settings: Settings) -> float:
     """The kernel width, in steps, under which the informed start is likeliest."""
-    start = replace(plan, random_start=False).start(np.random.default_rng(0), first=True)
-    counts = [tally(track, cuts, plan.settings) for track, cuts in zip(plan.tracks, start, strict=True)]
+    counts = [tally(track, cuts, settings) for track, cuts in zip(tracks, start, strict=True)]
     moments = [(own.steps, own.sums, own.squares) for own in counts if own.sums.shape[2]]
-    return likeliest_width(moments, min(plan.settings.floors)) if moments else 1.0
+    return likeliest_width(moments, min(settings.floors)) if moments else 1.0

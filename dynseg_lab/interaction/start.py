@@ -7,6 +7,7 @@ import numpy as np
 from dynseg_lab.arrays import Ints
 from dynseg_lab.interaction.clustering import Tree, grow_tree, share_classes
 from dynseg_lab.interaction.pieces import Pieces
+from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts, recording_of
 from dynseg_lab.interaction.survey import Survey
 
@@ -32,15 +33,23 @@ class Grouping:
             return [tree.natural_count() for tree in self.trees]
         return share_classes(self.trees, n_classes - (self.rest + 1))
 
-    def labels(self, counts: list[int], n_classes: int, rng: np.random.Generator | None) -> list[Ints]:
-        """The class of each agent's pieces. With too few classes to go round, the last one is shared."""
-        labels, first = {}, self.rest + 1
+    def cuts(
+        self,
+        counts: list[int],
+        step_edges: Ints,
+        bounds: Ints,
+        settings: Settings,
+        rng: np.random.Generator | None,
+    ) -> list[Cuts]:
+        """Each agent's pieces with their classes. With too few classes to go round, the last one is shared."""
+        found, first = {}, self.rest + 1
         for members, tree, count in zip(self.members, self.trees, counts, strict=True):
-            found = np.minimum(first + tree.labels(count, rng), n_classes - 1)
+            labels = np.minimum(first + tree.labels(count, rng), settings.n_classes - 1)
             sizes = np.cumsum([len(self.pieces[member].starts) for member in members])
-            labels |= dict(zip(members, np.split(found, sizes[:-1]), strict=True))
+            for agent, own in zip(members, np.split(labels, sizes[:-1]), strict=True):
+                found[agent] = _in_steps(self.pieces[agent], own, step_edges, bounds).split(settings.longest)
             first += count
-        return [labels[agent] for agent in range(len(self.pieces))]
+        return [found[agent] for agent in range(len(self.pieces))]
 
 
 def group_pieces(surveys: list[Survey]) -> Grouping:
@@ -50,14 +59,14 @@ def group_pieces(surveys: list[Survey]) -> Grouping:
     return Grouping([survey.pieces for survey in surveys], members, trees)
 
 
-def informed_cuts(pieces: Pieces, labels: Ints, step_edges: Ints, bounds: Ints, longest: int) -> Cuts:
+def _in_steps(pieces: Pieces, labels: Ints, step_edges: Ints, bounds: Ints) -> Cuts:
     """The labelled pieces on the clock of steps, with rest between them. Step i opens at `step_edges[i]`."""
     middles = (step_edges[:-1] + step_edges[1:] - 1) / 2
     starts, stops = np.searchsorted(middles, pieces.starts), np.searchsorted(middles, pieces.stops)
     edges = np.union1d(np.append(starts, stops), bounds)
     piece = recording_of(edges[:-1], starts)
     inside = (piece >= 0) & (edges[:-1] < stops[piece])
-    return Cuts(edges[1:], np.where(inside, labels[piece], REST)).split(longest)
+    return Cuts(edges[1:], np.where(inside, labels[piece], REST))
 
 
 def random_cuts(bounds: Ints, shortest: int, longest: int, n_classes: int, rng: np.random.Generator) -> Cuts:

@@ -1,5 +1,7 @@
 """Sums, draws and the best of all segmentations, each in O(T·C·(K + C))."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -88,23 +90,36 @@ def viterbi(scores: Scores) -> Segmentation:
     return _trace(tables, messages, np.full((len(messages.ends), 2), -1.0))
 
 
-def draw_each(scores: Scores, bounds: Ints, rng: np.random.Generator | None) -> tuple[Ints, Ints, float]:
+def draw_each(
+    scores: Scores,
+    bounds: Ints,
+    rng: np.random.Generator | None,
+    segment_table: Callable[[slice], Floats] | None = None,
+) -> tuple[Ints, Ints, float]:
     """`sample`, or `viterbi` if there is no `rng`, for recordings whose tables are laid end to end.
 
-    `bounds` holds their edges, from 0 to T. Returns the stops and labels of all segments, and the summed
-    log-likelihood (or best score).
+    Args:
+        bounds: The recordings' edges, from 0 to T.
+        segment_table: Makes `segment` for one recording's frames, so that it is used while still in cache.
+
+    Returns:
+        The stops and labels of all segments, and the summed log-likelihood (or best score).
     """
     initial, transition, duration, last_duration, begin, end, segment = scores.tables()
     uniforms = np.full((len(begin), 2), -1.0) if rng is None else rng.random((len(begin), 2))
     stops, labels, total = [], [], 0.0
     for first, stop in pairwise(bounds.tolist()):
         own = slice(first, stop)
-        tables = (initial, transition, duration, last_duration, begin[own], end[own], segment[own])
+        table = segment[own] if segment_table is None else segment_table(own)
+        if segment_table is not None and table.shape != (stop - first, *duration.shape):
+            raise InputError(f"segment_table gave the shape {table.shape} for {stop - first} frames.")
+        tables = (initial, transition, duration, last_duration, begin[own], end[own], table)
         ahead = _forward(tables, maximise=rng is None)
-        found = kernels.trace_back(*tables[1:4], segment[own], ahead.begins, ahead.ends, uniforms[own])
+        found = kernels.trace_back(*tables[1:4], table, ahead.begins, ahead.ends, uniforms[own])
         stops.append(found[0] + first)
         labels.append(found[1])
         total += ahead.log_likelihood
+        del table, tables  # The next recording's table can then take this one's memory.
     return np.concatenate(stops), np.concatenate(labels), total
 
 
@@ -114,7 +129,7 @@ def _forward(tables: tuple[Floats, ...], *, maximise: bool) -> Messages:
         initial, transition, duration, last_duration, begin, end, segment, maximise
     )
     log_likelihood = float(np.logaddexp.reduce(ends[-1]))
-    if not np.isfinite(log_likelihood):
+    if not math.isfinite(log_likelihood):
         raise InputError(f"No segmentation of {len(ends)} frames has a finite score; allow other lengths.")
     return Messages(begins, ends, log_likelihood)
 

@@ -1,40 +1,79 @@
-"""The compiled recursions. They take the tables of `Scores.tables` and check nothing."""
+"""The compiled recursions. They take the tables of `Scores.tables` and check nothing.
+
+Classes are handled `LANES` at a time, in working arrays whose rows are padded to a multiple of that.
+"""
 
 import numpy as np
 
 from dynseg_lab.arrays import Floats, Ints, kernel
+from dynseg_lab.semimarkov.lanes import LANES, any_above, exp, filled, gather, larger, load, log, store
 
 # A term this far below the largest is lost in rounding, so its exponential is never taken.
 NEGLIGIBLE = -37.0
+# Numba compiles a function again for each literal argument, but not for NumPy's constants.
+TRUE, FALSE = np.True_, np.False_
 
 
 @kernel
-def _mix(source: Floats, log_matrix: Floats, matrix: Floats, top: float, maximise: bool, out: Floats) -> None:
-    """out[j] = log Σᵢ exp(source[i] + log_matrix[i, j]), or the largest term.
+def _by_lanes(table: Floats, transpose: bool) -> Floats:
+    """A copy with one class to each of the padded columns. Spare columns repeat the last."""
+    rows, classes = (table.shape[1], table.shape[0]) if transpose else (table.shape[0], table.shape[1])
+    padded = np.empty((rows, -(-classes // LANES) * LANES))
+    for row in range(rows):
+        for column in range(padded.shape[1]):
+            c = min(column, classes - 1)
+            padded[row, column] = table[c, row] if transpose else table[row, c]
+    return padded
 
-    `matrix` is exp(log_matrix − top).
-    """
-    classes, peak = len(source), source.max()
-    out[:] = 0.0
-    if not maximise and peak > -np.inf:
+
+@kernel
+def _scaled(log_matrix: Floats) -> tuple[Floats, float]:
+    """exp(log_matrix − top), and top, its largest entry."""
+    top, matrix = -np.inf, np.empty(log_matrix.shape)
+    for value in log_matrix.flat:
+        top = max(top, value)
+    for i in range(0, matrix.size, LANES):
+        store(matrix, i, exp(load(log_matrix, i) - top))
+    return matrix, top
+
+
+@kernel
+def _shortest(by_length: Floats) -> int:
+    """The first row of a (K, classes) table that allows anything."""
+    for k in range(len(by_length)):
+        for c in range(by_length.shape[1]):
+            if by_length[k, c] > -np.inf:
+                return k
+    return len(by_length)
+
+
+@kernel
+def _mix(rows: Floats, log_matrix: Floats, matrix: Floats, top: float, maximise: bool) -> None:
+    """rows[1, j] = log Σᵢ exp(rows[0, i] + log_matrix[i, j]), or the largest term. Row 2 is scratch."""
+    classes, width = matrix.shape
+    peak = -np.inf
+    if not maximise:
         for i in range(classes):
-            if source[i] - peak > -600:
-                weight = np.exp(source[i] - peak)
-                for j in range(classes):
-                    out[j] += weight * matrix[i, j]
-    for j in range(classes):
-        if out[j] > 1e-200:
-            out[j] = peak + top + np.log(out[j])
+            peak = max(peak, rows[0, i])
+        for i in range(0, width, LANES):
+            store(rows, 2 * width + i, exp(load(rows, i) - peak))
+    for j in range(0, width, LANES):
+        total = filled(0.0)
+        if not maximise:
+            for i in range(classes):
+                total = total + load(matrix, i * width + j) * rows[2, i]
+        if not any_above(filled(1e-200), total):
+            store(rows, width + j, log(total) + (peak + top))
             continue
         # The shared scale underflows where the best class cannot reach j.
-        best, total = -np.inf, 0.0
+        best, total = filled(-np.inf), filled(0.0)
         for i in range(classes):
-            best = max(best, source[i] + log_matrix[i, j])
-        if not maximise and best > -np.inf:
+            best = larger(load(log_matrix, i * width + j) + rows[0, i], best)
+        if not maximise:
             for i in range(classes):
-                total += np.exp(source[i] + log_matrix[i, j] - best)
-            best += np.log(total)
-        out[j] = best
+                total = total + exp(load(log_matrix, i * width + j) + rows[0, i] - best)
+            best = best + log(total)
+        store(rows, width + j, best)
 
 
 @kernel
@@ -52,32 +91,36 @@ def forward_pass(
     frames, classes = begin.shape
     longest = duration.shape[1]
     begins, ends = np.empty((frames, classes)), np.empty((frames, classes))
-    # Time runs backwards in this copy, so that rising lengths are contiguous.
-    recent = np.empty((classes, frames))
-    top = transition.max()
-    terms, arriving, matrix = np.empty(longest), initial.copy(), np.exp(transition - top)
+    lengths, log_matrix = _by_lanes(duration, TRUE), _by_lanes(transition, FALSE)
+    (matrix, top), shortest, width = _scaled(log_matrix), _shortest(lengths), lengths.shape[1]
+    opened, terms, rows = np.empty((frames, width)), np.empty((longest, LANES)), np.empty((3, width))
+    for c in range(width):
+        rows[1, c] = initial[min(c, classes - 1)]
     for t in range(frames):
-        lengths = last_duration if t == frames - 1 else duration
-        count, here = min(longest, t + 1), frames - 1 - t
+        if t == frames - 1:
+            lengths, shortest = _by_lanes(last_duration, TRUE), 0
+        count = min(longest, t + 1)
+        for c in range(0, width, LANES):
+            here, real = t * classes + c, classes - c
+            store(opened, t * width + c, load(rows, width + c) + gather(begin, here, 1, real))
+            peak = filled(-np.inf)
+            for k in range(shortest, count):
+                term = load(opened, (t - k) * width + c) + load(lengths, k * width + c)
+                if len(segment):
+                    term = term + gather(segment, here * longest + k, longest, real)
+                store(terms, k * LANES, term)
+                peak = larger(term, peak)
+            if not maximise:
+                total, least = filled(0.0), peak + NEGLIGIBLE
+                for k in range(shortest, count):
+                    term = load(terms, k * LANES)
+                    if any_above(term, least):
+                        total = total + exp(term - peak)
+                peak = peak + log(total)
+            store(rows, c, peak + gather(end, here, 1, real))
         for c in range(classes):
-            begins[t, c] = recent[c, here] = arriving[c] + begin[t, c]
-            opened = recent[c, here : here + count]
-            for k in range(count):
-                terms[k] = opened[k] + lengths[c, k]
-            if len(segment):
-                for k in range(count):
-                    terms[k] += segment[t, c, k]
-            peak = -np.inf
-            for k in range(count):
-                peak = max(peak, terms[k])
-            if not maximise and peak > -np.inf:
-                total = 0.0
-                for k in range(count):
-                    if terms[k] - peak > NEGLIGIBLE:
-                        total += np.exp(terms[k] - peak)
-                peak += np.log(total)
-            ends[t, c] = peak + end[t, c]
-        _mix(ends[t], transition, matrix, top, maximise, arriving)
+            begins[t, c], ends[t, c] = opened[t, c], rows[0, c]
+        _mix(rows, log_matrix, matrix, top, maximise)
     return begins, ends
 
 
@@ -98,52 +141,61 @@ def backward_pass(
     """
     frames, classes = begin.shape
     longest = duration.shape[1]
-    begins, ends = np.empty((frames, classes)), np.zeros((frames, classes))
-    closing, counts = np.empty((classes, frames)), np.zeros((2, classes, longest))
-    reverse, top = np.ascontiguousarray(transition.T), transition.max()
-    terms, leaving, matrix = np.empty(longest), np.empty(classes), np.exp(reverse - top)
+    begins, ends = np.empty((frames, classes)), np.empty((frames, classes))
+    lengths, last_lengths = _by_lanes(duration, TRUE), _by_lanes(last_duration, TRUE)
+    log_matrix = _by_lanes(transition, TRUE)
+    (matrix, top), shortest, width = _scaled(log_matrix), _shortest(lengths), lengths.shape[1]
+    closed, terms, rows = np.empty((frames, width)), np.empty((longest, LANES)), np.zeros((4, width))
+    tallies = np.zeros((2 * longest, width))
     for s in range(frames - 1, -1, -1):
-        if s < frames - 1:
-            _mix(leaving, reverse, matrix, top, False, ends[s])
         count, last = min(longest, frames - s), frames - 1 - s
         for c in range(classes):
-            closing[c, s] = ends[s, c] + end[s, c]
-            closed = closing[c, s : s + count]
-            for k in range(count):
-                terms[k] = closed[k] + duration[c, k]
-            if last < count:
-                terms[last] = closed[last] + last_duration[c, last]
-            if len(segment):
-                for k in range(count):
-                    terms[k] += segment[s + k, c, k]
-            peak = -np.inf
-            for k in range(count):
-                peak = max(peak, terms[k])
-            if peak > -np.inf:
-                total, share = 0.0, np.exp(weights[s, c] + peak)
-                for k in range(count):
-                    if terms[k] - peak > NEGLIGIBLE:
-                        term = np.exp(terms[k] - peak)
-                        total += term
-                        counts[int(k == last), c, k] += share * term
-                peak += np.log(total)
-            begins[s, c] = peak
-            leaving[c] = peak + begin[s, c]
+            ends[s, c] = rows[1, c]
+        for c in range(0, width, LANES):
+            here, real = s * classes + c, classes - c
+            store(closed, s * width + c, load(rows, width + c) + gather(end, here, 1, real))
+            peak = filled(-np.inf)
+            for k in range(min(shortest, last), count):
+                length = load(last_lengths, k * width + c) if k == last else load(lengths, k * width + c)
+                term = load(closed, (s + k) * width + c) + length
+                if len(segment):
+                    term = term + gather(segment, (here + k * classes) * longest + k, longest, real)
+                store(terms, k * LANES, term)
+                peak = larger(term, peak)
+            total, least = filled(0.0), peak + NEGLIGIBLE
+            share = exp(gather(weights, here, 1, real) + peak)
+            for k in range(min(shortest, last), count):
+                term = load(terms, k * LANES)
+                if any_above(term, least):
+                    term, slot = exp(term - peak), (k + longest * (k == last)) * width + c
+                    total = total + term
+                    store(tallies, slot, load(tallies, slot) + share * term)
+            peak = peak + log(total)
+            store(rows, 3 * width + c, peak)
+            store(rows, c, peak + gather(begin, here, 1, real))
+        for c in range(classes):
+            begins[s, c] = rows[3, c]
+        _mix(rows, log_matrix, matrix, top, FALSE)
+    counts = np.empty((2, classes, longest))
+    for c in range(classes):
+        for k in range(longest):
+            counts[0, c, k], counts[1, c, k] = tallies[k, c], tallies[longest + k, c]
     return begins, ends, counts
 
 
 @kernel
 def expected_transitions(before: Floats, transition: Floats, after: Floats, stops: Floats) -> Floats:
     """Σₜ exp(before[t, i] + transition[i, j] + after[t, j]), over the t where class i may stop."""
-    counts = np.zeros(transition.shape)
+    classes, log_matrix = len(transition), _by_lanes(transition, FALSE)
+    width = log_matrix.shape[1]
+    counts = np.zeros((classes, width))
     for t in range(len(before)):
-        for i in range(len(transition)):
+        for i in range(classes):
             if stops[t, i] > 1e-16:
-                for j in range(len(transition)):
-                    term = before[t, i] + transition[i, j] + after[t, j]
-                    if term > NEGLIGIBLE:
-                        counts[i, j] += np.exp(term)
-    return counts
+                for j in range(0, width, LANES):
+                    term = load(log_matrix, i * width + j) + gather(after, t * classes + j, 1, classes - j)
+                    store(counts, i * width + j, load(counts, i * width + j) + exp(term + before[t, i]))
+    return counts[:, :classes]
 
 
 @kernel
