@@ -92,6 +92,7 @@ class LiveView(anywidget.AnyWidget):
         self._changed: dict[tuple[Any, str], bool] = {}
         self._listeners: list[Callable[..., None]] = []
         self._animation: Animation | None = None
+        self._cue: tuple[int, bool] | None = None
         self._document = Document()
         self._document.add_root(root)
         self._document.on_change(self._note_change)
@@ -115,6 +116,12 @@ class LiveView(anywidget.AnyWidget):
             for key, value in entries.items():
                 self._put(key, value)
             self.frame = min(self.frame, animation.n_frames - 1 if animation else 0)
+
+    def cue(self, frame: int, *, playing: bool = False) -> None:
+        """Go to `frame` of the animation just assigned, wherever the page is, and play or pause there."""
+        with self.hold():
+            self._cue = frame, playing
+            self._put("cue", frame, force=True)
 
     @contextmanager
     def hold(self) -> Iterator[None]:
@@ -209,6 +216,8 @@ class LiveView(anywidget.AnyWidget):
         if self._unsent:
             keys, self._unsent = self._unsent, set()
             self.send_state(keys)
+        if self._cue is not None:  # only now does the page have the animation that it is meant for
+            (self.frame, self.playing), self._cue = self._cue, None
 
     def _put_property(self, model: Any, name: str, send: bool) -> None:
         if isinstance(model, ColumnDataSource) and name == "data":

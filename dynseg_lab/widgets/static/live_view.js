@@ -90,6 +90,7 @@ class Scene {
       for (const [id, values] of properties) this.setProperties(id, values);
     });
     if (replay) this.player.load(this.entry("animation"));
+    if (this.views && stale.includes("cue")) this.player.goTo(this.entry("cue"));
     this.painter.sameLayout = false;
     this.entry("listeners").forEach((listener, number) => number >= this.listening && this.listen(listener, number));
     this.listening = this.entry("listeners").length;
