@@ -1,4 +1,5 @@
 from . import controls as controls
+from .bench.panel import workbench as workbench
 from .live_view import LiveView as LiveView
 from .one_system import delta_slider as delta_slider
 from .one_system import eigenvalue_flow as eigenvalue_flow
@@ -12,3 +13,9 @@ from .upload import Upload as Upload
 from .video_to_vectors import crop_box as crop_box
 from .video_to_vectors import eigen_lips as eigen_lips
 from .video_to_vectors import trajectory as trajectory
+from .forward import forward_merge_player as forward_merge_player
+from .nearest import class_count as class_count
+from .nearest import nearest_merge_player as nearest_merge_player
+from .hybrid import generated_lips as generated_lips
+from .hybrid import observation_matrix as observation_matrix
+from .hybrid import transition_graph as transition_graph
