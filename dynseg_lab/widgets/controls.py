@@ -54,6 +54,12 @@ def choice(label: str, options: Mapping[str, Any] | Sequence[str], value: Any = 
     return ipywidgets.Dropdown(options=pairs, value=value, **_labelled(label, room) | more)
 
 
+def tabs(options: Mapping[str, Any]) -> Any:
+    """A row of buttons of which one is pressed, for turning pages."""
+    look = {"style": {"button_width": "auto"}, "layout": {"margin": "0 12px 0 0"}}
+    return ipywidgets.ToggleButtons(options=list(options.items()), **look)
+
+
 def toggle(label: str, value: bool = False, **options: Any) -> Any:
     """A check box."""
     return ipywidgets.Checkbox(value=value, indent=False, **_labelled(label, 30) | options)

@@ -1,0 +1,92 @@
+"""A game in which the reader is the instructor and a fitted model is the performer."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dynseg_lab.agents import Agent, Word
+from dynseg_lab.arrays import Floats
+from dynseg_lab.datasets.flag_game import INSTRUCTOR, PERFORMER, FlagGame
+from dynseg_lab.interaction.coupled import CoupledGPHSMM, Reply
+from dynseg_lab.recording import Recording
+from dynseg_lab.segmentation import Segmentation
+
+_KEPT_TURNS, _SAYING, _BREATH, _LEAST_SECONDS = 8, 0.9, 0.7, 10
+
+
+@dataclass(frozen=True, eq=False)
+class _Turn:
+    words: list[str]
+    reply: Reply
+    motion: Floats
+
+
+class Commander:
+    """Passes commands to `model`, and keeps the last few turns. `pattern` is a game that it has learned from."""
+
+    def __init__(self, model: CoupledGPHSMM, pattern: FlagGame) -> None:
+        self._model, self._pattern = model, pattern
+        self._turns: list[_Turn] = []
+
+    @property
+    def pose(self) -> Floats:
+        """Where the performer stands now."""
+        return self._turns[-1].motion[-1] if self._turns else self._pattern.pose()
+
+    def command(self, text: str) -> str:
+        """Say `text`. Returns what the model made of it, and whether that follows the game's rules."""
+        model, before = self._model, self.pose
+        reply = model.interpret(text, speaker=INSTRUCTOR)
+        motion = model.respond(text, before, speaker=INSTRUCTOR).values
+        phrasing = model.encoders_[model.agents_.index(INSTRUCTOR)].phrasing
+        words = [phrasing.vocabulary[i] for i in phrasing.ids_in(text)]
+        self._turns = [*self._turns, _Turn(words, reply, motion)][-_KEPT_TURNS:]
+        names = model.class_names_
+        answer = "knows no answer" if reply.response is None else f"answers: {names[reply.response]}"
+        return f"The model hears {names[reply.action]} and {answer}.{self._verdict(words, before)}"
+
+    def game(self) -> tuple[FlagGame, dict[str, Segmentation], tuple[float, float]]:
+        """The turns as a game, each agent's classes in it, and the seconds between which the last turn lies."""
+        fps, model = self._pattern.fps, self._model
+        saying, breath = round(_SAYING * fps), round(_BREATH * fps)
+        lags = [round(turn.reply.lag * fps) for turn in self._turns]
+        lengths = [
+            max(saying, lag + len(t.motion)) + breath for t, lag in zip(self._turns, lags, strict=True)
+        ]
+        starts = np.cumsum([round(0.2 * fps), *lengths])
+        n_frames = max(starts[-1], round(_LEAST_SECONDS * fps))
+        values = np.tile(self._turns[0].motion[0] if self._turns else self.pose, (n_frames, 1))
+        said, done = np.full((2, n_frames), -1)
+        words = []
+        for turn, start, lag in zip(self._turns, starts, lags, strict=False):
+            edges = (start + np.linspace(0, saying, len(turn.words) + 1)) / fps
+            words += map(Word, edges, edges[1:], turn.words)
+            moving = slice(start + lag, start + lag + len(turn.motion))
+            values[moving], values[moving.stop :] = turn.motion, turn.motion[-1]
+            said[start : start + saying] = turn.reply.action
+            done[moving] = -1 if turn.reply.response is None else turn.reply.response
+        motion = Recording(
+            values, fps, channels=model.encoders_[model.agents_.index(PERFORMER)].projection.channels
+        )
+        agents = Agent(INSTRUCTOR, words=tuple(words)), Agent(PERFORMER, motion)
+        found = {
+            name: Segmentation.from_frame_labels(row, fps)
+            for name, row in ((INSTRUCTOR, said), (PERFORMER, done))
+        }
+        last = (starts[-2] / fps - 0.1, starts[-1] / fps) if self._turns else (0.0, 0.2)
+        return replace(self._pattern, agents=agents, turns=(), name="your game"), found, last
+
+    def _verdict(self, words: list[str], before: Floats) -> str:
+        game = self._pattern
+        command = next(
+            (name for name, phrase in game.phrases.items() if sorted(phrase) == sorted(words)), None
+        )
+        if command is None:
+            return ""
+        flag, way = game.rules[command].split()
+        wanted, place = before[1::2] > 0.5, game.flags.index(flag)
+        already = " It was there already." * bool(wanted[place] == (way == "up"))
+        wanted[place] = way == "up"
+        if np.array_equal(self.pose[1::2] > 0.5, wanted):
+            return f" ✓ The rule is {flag} {way}.{already}"
+        return f" ✗ The rule is {flag} {way}, and nothing else."

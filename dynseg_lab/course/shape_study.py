@@ -1,0 +1,81 @@
+"""The working of a fitted GP-HSMM, laid open for lesson 06. Time counts the model's steps."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dynseg_lab import semimarkov
+from dynseg_lab.arrays import Floats
+from dynseg_lab.interaction.roles import single_role
+from dynseg_lab.interaction.single import GPHSMM
+from dynseg_lab.plots.forward_table import ForwardTable
+from dynseg_lab.recording import Recording
+from dynseg_lab.segmentation import Segmentation
+
+MOST_SHOWN_FEATURES = 4
+_FEWEST_STEPS, _MOST_STEPS = 70, 200
+
+
+def features_seen(model: GPHSMM, recording: Recording) -> tuple[Floats, list[str]]:
+    """The first few standardised features that `model` makes of `recording`, and their names."""
+    encoder = model.encoders_[0]
+    features = encoder.encode(encoder.match(single_role([recording])), model.stride_).features
+    count = features.shape[1]
+    are_channels = np.array_equal(encoder.projection.basis, np.eye(count))
+    names = (are_channels and recording.channels) or [
+        f"{'channel' if are_channels else 'component'} {i + 1}" for i in range(count)
+    ]
+    return features[:, :MOST_SHOWN_FEATURES], list(names[:MOST_SHOWN_FEATURES])
+
+
+def excerpt_frames(model: GPHSMM) -> int:
+    """How much of a recording a table shows: enough for a few of the longest segments."""
+    return int(np.clip(4 * model.settings_.longest, _FEWEST_STEPS, _MOST_STEPS)) * model.stride_
+
+
+def tabulate(model: GPHSMM, excerpt: Recording, weight: float = 1.0) -> ForwardTable:
+    """Equation 18 for every end, class and length, with the motion's log density multiplied by `weight`."""
+    (scores,) = model.score_tables([excerpt])
+    scores = replace(scores, segment=weight * scores.segment)
+    *_, duration, last_duration, _, end, segment = scores.tables()
+    messages = semimarkov.forward(scores)
+    firsts = np.arange(len(end))[:, None] - np.arange(duration.shape[1])
+    before = np.where(firsts[..., None] >= 0, messages.begins[np.maximum(firsts, 0)], -np.inf)
+    lengths = np.array([duration] * (len(end) - 1) + [last_duration])
+    terms = before.transpose(0, 2, 1) + lengths + segment + end[..., None]
+
+    own = model.agent_models_[0]
+    features, names = features_seen(model, excerpt)
+    all_names = model.class_names_
+    return ForwardTable(
+        scores=scores,
+        messages=messages,
+        terms=terms,
+        features=features,
+        feature_names=names,
+        quantity=str(model.features_),
+        shapes=own.motion.means[..., : len(names)],
+        classes=own.classes,
+        class_names=[all_names[c] for c in own.classes],
+        step_frames=model.stride_,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """Segmentations drawn from one forward `table`. Their labels are its rows.
+
+    Attributes:
+        exact: (T,) the probability that a segment starts at each step.
+    """
+
+    table: ForwardTable
+    segmentations: list[Segmentation]
+    exact: Floats
+
+
+def draw_backward(table: ForwardTable, count: int, random_state: int) -> Draws:
+    """`count` exact draws. Each has random numbers of its own, and changes little when the table does."""
+    rng = np.random.default_rng(random_state)
+    drawn = [semimarkov.sample(table.scores, rng, table.messages) for _ in range(count)]
+    return Draws(table, drawn, semimarkov.posteriors(table.scores).starts.sum(axis=1))

@@ -1,0 +1,89 @@
+"""What the lag d does: where each segment looks in the partner's timeline, and what it finds there."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bokeh.layouts import column, row
+
+from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.plots import theme
+from dynseg_lab.plots.animation import Animation
+from dynseg_lab.plots.game_sheet import faded_rest
+from dynseg_lab.plots.rules import ClassMatrix
+from dynseg_lab.plots.timeline import Timeline
+from dynseg_lab.segmentation import Segmentation
+
+_MOST_PROBES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class LagCounts:
+    """How often each class of one agent ends while its partner, d seconds on, is in each class.
+
+    Attributes:
+        lags: (L,) each d, in seconds.
+        own, partner: The classes of the rows and the columns.
+        counts: (L, own, partner).
+        information: (L,) the mutual information of the two classes, in bits.
+    """
+
+    lags: Floats
+    own: Ints
+    partner: Ints
+    counts: Ints
+    information: Floats
+
+
+class LagPlot:
+    """Two timelines joined by probes, above the counts and what they are worth at each lag."""
+
+    def __init__(self) -> None:
+        self._timeline = Timeline(name="lag timeline", min_border_left=135)
+        self._probes = theme.source("end", "look", name="probes")
+        ink = {"source": self._probes, "color": theme.INK, "level": "overlay"}
+        self._timeline.figure.segment("end", 1, "look", 0, line_width=2, **ink)
+        self._timeline.figure.scatter("look", 0, size=8, **ink)
+        self._matrix = ClassMatrix("lag counts", 130)
+        spans: dict[str, Any] = {
+            "x_range": (0, 1),
+            "y_range": (0, 1),
+            "frame_width": 250,
+            "frame_height": 130,
+        }
+        self._worth = theme.figure(
+            "What one class says of the other", "lag d (s)", "bits", height=214, **spans
+        )
+        self._curve, self._now = theme.source("x", "y"), theme.source("x", "y")
+        self._worth.line("x", "y", source=self._curve, color=theme.ACCENT, line_width=2)
+        self._worth.scatter("x", "y", source=self._now, color=theme.INK, size=9, level="overlay")
+        below = row(self._matrix.figure, self._worth, sizing_mode="stretch_width")
+        self.layout = column(self._timeline.figure, below, sizing_mode="stretch_width")
+
+    def show(self, study: LagCounts, rows: Mapping[str, Segmentation], names: Mapping[int, str]) -> Animation:
+        """`rows` holds the partner's timeline and then the agent's own. Returns the slider for d."""
+        (partner, _), (agent, own) = rows.items()
+        self._timeline.show(rows, names)
+        self._timeline.bars.data = faded_rest(dict(self._timeline.bars.data))
+        self._timeline.figure.update(frame_height=84, height=84 + 48)
+        title = f"Counts: {agent}'s class by row, {partner}'s by column"
+        self._matrix.show(title, {int(c): names[c] for c in study.own}, [names[c] for c in study.partner])
+        curve = {"x": study.lags, "y": study.information}
+        self._curve.data = curve
+        theme.set_range(self._worth.x_range, study.lags[0], study.lags[-1], pad=0.03)
+        theme.set_range(self._worth.y_range, 0, 1.1 * study.information.max() + 0.01)
+
+        captions = [f"{d:+.2f} s: {bits:.2f} bits" for d, bits in zip(*curve.values(), strict=True)]
+        slider = Animation(len(study.lags), label="lag d", captions=captions)
+        ends = (own.stops[own.labels >= 0][:_MOST_PROBES] - 0.5) / own.fps
+        looks = ends + study.lags[:, None]
+        slider.frames(self._probes, end=np.broadcast_to(ends, looks.shape), look=looks)
+        shares = study.counts / np.maximum(study.counts.sum(axis=2, keepdims=True), 1)
+        slider.frames(
+            self._matrix.cells,
+            **self._matrix.values(shares, np.where(study.counts, study.counts.astype(str), "")),
+        )
+        slider.frames(self._now, **curve)
+        slider.seek(self._worth, study.lags)
+        return slider
