@@ -6,6 +6,7 @@ origin is just above the tip of the nose, and the eyes are at (±0.19, −0.22).
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -81,8 +82,10 @@ def _align(frame: Frame, rough: Pose) -> Pose:
         likeness = np.vdot(_detail(grey(frame.cut(pose(step), RIGID))), _schematic_face())
         return float(0.1 * step @ step - likeness)
 
-    options = {"initial_simplex": 0.1 * np.eye(5, 4, -1), "xatol": 0.02, "fatol": 0.01}
-    best = minimize(unlikeness, np.zeros(4), method="Nelder-Mead", options=options)
+    guesses = product([0.0], (-0.15, 0, 0.15), (-0.15, 0, 0.15), (-0.3, -0.15, 0, 0.15, 0.3))
+    start = min(map(np.array, guesses), key=unlikeness)
+    options = {"initial_simplex": start + 0.08 * np.eye(5, 4, -1), "xatol": 0.02, "fatol": 0.01}
+    best = minimize(unlikeness, start, method="Nelder-Mead", options=options)
     return pose(best.x)
 
 

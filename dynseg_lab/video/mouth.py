@@ -4,14 +4,15 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from dynseg_lab.arrays import Floats, Pixels
-from dynseg_lab.video.face import grey
-from dynseg_lab.video.geometry import CROP_SHAPE, Pose, Window, cut
+from dynseg_lab.video.decode import Frame
+from dynseg_lab.video.face import RIGID, FaceTemplate, grey
+from dynseg_lab.video.geometry import CROP_SHAPE, Pose, Window
 
 # The whole face in face coordinates, and the crop in the mouth's own: the same unit, from the lips' middle.
 PORTRAIT = Window(-0.4 - 0.42j, 0.8 + 1.0j, 100, 80)
 CROP = Window(-0.24 - 0.131j, 0.48 + 0.32j, *CROP_SHAPE[:2])
 
-_EYE, _LIPS, _UPPER_LIP = 0.185 - 0.22j, 0.25j, 0.025
+_EYE, _LIPS, _UPPER_LIP = 0.185 - 0.22j, 0.25j, 0.04
 _POINTS = PORTRAIT.points
 _X, _Y = _POINTS[0].real, _POINTS[:, 0].imag
 _SKIN_TINT = np.array([1.25, 0.92, 0.74])
@@ -45,24 +46,36 @@ def _unit_range(images: Pixels | Floats) -> Floats:
 def mouth_pose(portrait: Floats) -> Pose:
     """The mouth's pose in face coordinates, from a face's mean `PORTRAIT` view.
 
-    The eyes give the angle and, with the lips, the size. All of it is read off the face itself, so
+    Symmetry gives the angle, and eyes and lips the size. All of it is read off the face itself, so
     clips of one person agree without ever being compared.
     """
-    pixels = (portrait * 255 + 0.5).astype(np.uint8)
+    image = Frame((portrait * 255 + 0.5).astype(np.uint8))
     to_pixels = Pose(PORTRAIT.corner, PORTRAIT.size.real / PORTRAIT.columns).inverse()
     face = Pose()
-    for _ in range(3):  # Each pass looks at a better-centred face, and so forgets more of the first guess.
-        view = cut(pixels, to_pixels.after(face), PORTRAIT)
-        dark = gaussian_filter(grey(view), 4.0) - gaussian_filter(grey(view), 1.0)
-        # An eye is a dark iris in light skin, but a bright white in dark skin.
-        eyes = gaussian_filter(np.abs(dark), (1.0, 2.5)) + 0.3 * dark
-        left, right = (_peak(eyes, eye, 0.04 + 0.035j, 0.04 + 0.025j) for eye in (-_EYE.conjugate(), _EYE))
-        lips = _lips(view, (left + right).real / 2)
-        level = (right - left) / abs(right - left)
-        height = ((lips - (left + right) / 2) / level).imag / (_LIPS - _EYE).imag
-        size = (height + abs(right - left) / (2 * _EYE.real)) / 2
-        face = face.after(Pose(lips, level * np.clip(size, 0.8, 1.25))).after(Pose(-_LIPS))
-    return face.after(Pose(_LIPS))
+    # Each pass looks at a better-centred face. Later ones only refine, lest they creep up to the nose.
+    for reach in (0.2, 0.02, 0.01):
+        face = face.after(_levelling(image, to_pixels.after(face)))
+        view = image.cut(to_pixels.after(face), PORTRAIT)
+        eye, lips = _right_eye(grey(view)), _lips(view)
+        row = np.clip(lips.imag, _LIPS.imag - reach, _LIPS.imag + reach)
+        height = (row - eye.imag) / (_LIPS - _EYE).imag
+        breadth = np.clip(eye.real / _EYE.real, 0.85 * height, 1.15 * height)
+        face = face.after(Pose(1j * row, (height + breadth) / 2)).after(Pose(-_LIPS))
+    return face.after(Pose(_LIPS + lips.real))
+
+
+def _levelling(image: Frame, face: Pose) -> Pose:
+    """The turn and sideways shift that make the face symmetric: half of the way to its mirror image."""
+    mirror = FaceTemplate(grey(image.cut(face, RIGID))[None, :, ::-1])
+    whole_way = face.inverse().after(mirror.follow(image, face)[1])
+    return Pose(whole_way.origin.real / 2, np.sqrt(whole_way.axis / abs(whole_way.axis)))
+
+
+def _right_eye(view: Floats) -> complex:
+    dark = gaussian_filter(view, 4.0) - gaussian_filter(view, 1.0)
+    # An eye is a dark iris in light skin, but a bright white in dark skin.
+    score = gaussian_filter(np.abs(dark), (1.0, 2.5)) + 0.3 * dark
+    return _peak(score + score[:, ::-1], _EYE, 0.04 + 0.035j, 0.04 + 0.025j)
 
 
 def _near(point: complex, spread: complex) -> Floats:
@@ -80,9 +93,9 @@ def _peak(score: Floats, expected: complex, doubt: complex, size: complex) -> co
     return complex(centre)
 
 
-def _lips(view: Floats, midline: float) -> complex:
+def _lips(view: Floats) -> complex:
     """The middle of the lips: the row of their blob, and the column about which they are most symmetric."""
-    score = np.sqrt(lip_map(view)) @ np.exp(-0.5 * ((_X - midline) / 0.07) ** 2)
+    score, midline = np.sqrt(lip_map(view)) @ np.exp(-0.5 * (_X / 0.07) ** 2), 0.0
     row = _peak(score[:, None], _LIPS, 1 + 0.07j, 1 + 0.05j).imag
     hue = hue_map(view)
     slopes = [gaussian_filter(cue, 1.0, order=(1, 0)) for cue in (grey(view), hue)]
@@ -93,9 +106,10 @@ def _lips(view: Floats, midline: float) -> complex:
             symmetry += sum(np.convolve(line, line) for line in detail) / ((detail**2).sum() + 1e-12)
         weights = np.maximum(symmetry - 0.7 * symmetry.max(), 0) + 1e-12
         midline = np.average(np.linspace(_X[0], _X[-1], len(symmetry)), weights=weights)
-    # The top of the upper lip depends least on how much the mouth was open.
-    reddening = slopes[1] @ np.exp(-0.5 * ((_X - midline) / 0.08) ** 2)
-    top = _peak(reddening[:, None], 1j * (row - _UPPER_LIP), 1 + 0.03j, 1 + 0.02j).imag
+    # The top of the upper lip depends least on how much the mouth was open: where the score first rises.
+    above = (row - 0.12 < _Y) & (row + 0.02 > _Y)
+    rising = np.maximum.accumulate(score[above][score[above][:8].argmin() :])
+    top = np.interp(0.55 * rising[0] + 0.45 * rising[-1], rising, _Y[above][-len(rising) :])
     return complex(midline, top + _UPPER_LIP)
 
 

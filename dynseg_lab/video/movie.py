@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice, starmap
 from pathlib import Path
 
 import av
-import imageio.v3 as iio
 import numpy as np
+from PIL import Image
 
 from dynseg_lab.arrays import Pixels
 from dynseg_lab.atomic import replacing
@@ -23,7 +23,7 @@ def write_movie(
     """Write (height, width, 3) byte images as an MP4 or GIF. An earlier file survives any failure.
 
     Args:
-        images: An array or any iterable; an MP4 is streamed.
+        images: An array or any iterable; it is streamed.
         scale: Enlarge smoothly by this factor.
     """
     suffix = Path(path).suffix.lower()
@@ -39,8 +39,6 @@ def write_movie(
 
 
 def _enlarged(images: Iterable[Pixels], scale: int) -> Iterator[Pixels]:
-    from PIL import Image
-
     for image in map(np.asarray, images):
         if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3:
             raise InputError(
@@ -67,7 +65,14 @@ def _write_mp4(path: Path, images: Iterable[Pixels], fps: float) -> None:
 
 def _write_gif(path: Path, images: Iterable[Pixels], fps: float) -> None:
     step = int(np.ceil(fps / _FASTEST_GIF))
-    kept = [image for index, image in enumerate(images) if index % step == 0]
-    # A GIF counts hundredths of a second. Rounding the times, not the delays, keeps the true speed.
-    delays = 10 * np.diff(np.rint(np.arange(len(kept) + 1) * step / fps * 100))
-    iio.imwrite(path, kept, plugin="pillow", duration=delays.tolist() if len(kept) > 1 else delays[0], loop=0)
+
+    def timed(index: int, image: Pixels) -> Image.Image:
+        picture = Image.fromarray(image)
+        # A GIF counts hundredths of a second. Rounding the times, not the delays, keeps the true speed.
+        picture.info["duration"] = 10 * (
+            round((index + 1) * step / fps * 100) - round(index * step / fps * 100)
+        )
+        return picture
+
+    pictures = starmap(timed, enumerate(islice(images, None, None, step)))
+    next(pictures).save(path, save_all=True, append_images=pictures, loop=0)
