@@ -27,4 +27,5 @@ def kernel(function: Function) -> Function:
 
 def floats(values: Any) -> Floats:
     """A writable C-ordered float64 array, so that each kernel compiles for one signature only."""
-    return np.require(values, np.float64, ["C", "W", "E"])
+    array = np.asarray(values, np.float64, order="C")
+    return array if array.flags.writeable else array.copy()

@@ -32,24 +32,43 @@ def read_script(classes: Script, usual_lengths: Floats) -> Segmentation:
     return Segmentation(np.cumsum(lengths), np.array(labels))
 
 
+def follow_script(script: Segmentation, n_steps: int, stride: int) -> Segmentation:
+    """The script on the model's clock, repeated or cut to last `n_steps`."""
+    rounds, frames = np.divmod(np.arange(n_steps) * stride, script.n_frames)
+    segments = np.searchsorted(script.stops, frames, side="right")
+    steps = Segmentation.from_frame_labels(rounds * len(script) + segments)
+    return steps.relabelled(np.tile(script.labels, rounds[-1] + 1))
+
+
 def run_script(
     systems: list[LinearSystem],
-    labels: np.ndarray,
+    script: Segmentation,
     start: Floats,
+    rng: np.random.Generator,
+    *,
     noise: float,
     reach: float,
-    rng: np.random.Generator,
+    restarts: bool,
 ) -> Floats:
-    """The state at each step. It carries over from one class to the next.
+    """The state at each step. Unless a segment `restarts` from its initial state, it takes over the last one.
 
     Stable systems can still diverge by taking turns, so the state is kept within `reach` of the mean.
     """
-    drive = noise * rng.standard_normal((len(labels), len(start)))
+    labels = script.frame_labels
+    shocks = noise * rng.standard_normal((len(labels), len(start)))
+    drive = np.empty_like(shocks)
     for c, system in enumerate(systems):
         own = labels == c
-        drive[own] = drive[own] @ np.linalg.cholesky(system.Q).T + system.g
-    matrices = floats([system.F for system in systems])
-    return run_systems(matrices, labels.astype(np.int64), floats(drive), floats(start), float(reach))
+        drive[own] = shocks[own] @ np.linalg.cholesky(system.Q).T + system.g
+        if restarts:
+            first = script.starts[script.labels == c]
+            drive[first] = (
+                shocks[first] @ np.linalg.cholesky(system.initial_covariance).T + system.initial_mean
+            )
+            labels[first] = len(systems)
+    forget = np.zeros_like(systems[0].F)
+    matrices = floats([*(system.F for system in systems), forget])
+    return run_systems(matrices, labels, drive, floats(start), float(reach))
 
 
 def at_times(states: Floats, times: Floats) -> Floats:

@@ -161,7 +161,7 @@ class HDS(Segmenter):
         n_frames: int | None = None,
         *,
         classes: generation.Script | None = None,
-        noise: float = 0.3,
+        noise: float = 0.6,
         speed: float = 1.0,
         random_state: int | None = None,
     ) -> Recording:
@@ -188,19 +188,19 @@ class HDS(Segmenter):
         n_frames = n_frames or (300 if script is None else max(1, round(script.n_frames / speed)))
         check_size("The generated recording", n_frames, len(self.projection_.mean))
         times = np.arange(n_frames) * speed / stride
-        steps = np.arange(int(np.ceil(times[-1])) + 1)
+        n_steps = int(np.ceil(times[-1])) + 1
         rng = np.random.default_rng(self.random_state if random_state is None else random_state)
         if script is None:
-            labels = self.chain_.draw(len(steps), rng, first=0).frame_labels
+            steps = self.chain_.draw(n_steps, rng, first=0)
         else:
-            labels = script.labels[
-                np.searchsorted(script.stops, steps * stride % script.n_frames, side="right")
-            ]
+            steps = generation.follow_script(script, n_steps, stride)
         reach = _ROOM_TO_MOVE * self.reach_
-        states = generation.run_script(self.systems_, labels, self.first_state_, noise, reach, rng)
+        states = generation.run_script(
+            self.systems_, steps, self.first_state_, rng, noise=noise, reach=reach, restarts=self.restarts_
+        )
         components = generation.at_times(self.encoding_.observe(states), times)
         made = self.projection_.to_recording(components, self.fps_, "generated")
-        return replace(made, truth=labels[times.astype(int)])
+        return replace(made, truth=steps.frame_labels[times.astype(int)])
 
     def _matching(self, data: Data) -> list[Recording]:
         self._check_fitted()

@@ -12,7 +12,8 @@ import numpy as np
 from dynseg_lab.arrays import Bools, Floats, Ints, floats, kernel
 from dynseg_lab.linear.prior import Prior
 
-_BLOCK_VALUES = 8_000_000
+# Products are kept if they fit in 64 MB; otherwise they are made again, in blocks that stay in the cache.
+_KEPT_VALUES, _BLOCK_VALUES = 8_000_000, 100_000
 
 
 def triangle(size: int) -> int:
@@ -29,8 +30,9 @@ class Frames:
         self.n_step_moments, self.n_initial_moments = triangle(2 * n + 1), triangle(n + 1)
         previous = np.vstack([part for x in sequences for part in (x[:1], x[:-1])])
         self._z = floats(np.column_stack([np.ones(len(previous)), np.vstack(sequences), previous]))
-        self._block = max(1, _BLOCK_VALUES // self.n_step_moments)
-        self._kept = _outer_products(self._z) if len(self) <= self._block else None
+        keep = len(self) * self.n_step_moments <= _KEPT_VALUES
+        self._block = len(self) if keep else max(128, _BLOCK_VALUES // self.n_step_moments)
+        self._kept = _outer_products(self._z) if keep else None
 
     def __len__(self) -> int:
         return len(self._z)
@@ -41,7 +43,7 @@ class Frames:
 
     def of_spans(self, starts: Ints, stops: Ints, groups: Ints, prior: Prior) -> Floats:
         """(groups, moments), pooling the spans [start, stop) that share a group."""
-        opens = np.isin(starts, self.edges) | prior.restarts
+        opens = self._opens(prior.restarts)[starts]
         steps, firsts = np.zeros((2, groups.max() + 1, self.n_step_moments))
         for rows, products in self._blocks():
             _add_spans(products, starts + opens - rows.start, stops - rows.start, groups, steps)

@@ -137,4 +137,5 @@ def tree_of_segments(
     if by_shape:
         steady = firmer(prior, len(frames) / 2 / prior.noise_frames)
         prior = steady._replace(spread_frames=_JUDGING_FIRMNESS * prior.spread_frames)
-    return build_tree(frames, thinned(spans_of(segmentations)[0], most), prior, True)
+    runs = [Segmentation.from_frame_labels(found.frame_labels) for found in segmentations]
+    return build_tree(frames, thinned(spans_of(runs)[0], most), prior, True)
