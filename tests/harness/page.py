@@ -221,14 +221,25 @@ class PanelOnPage:
 
     def tap(self, figure, x, y):
         """Click the named figure at data coordinates."""
-        self.mouse.click(*self.root.evaluate(_POINT, [figure, x, y]))
+        self.mouse.click(*self._point(figure, x, y))
 
     def drag(self, figure, start, stop):
         """Drag over the named figure, from one point in data coordinates to another."""
-        self.mouse.move(*self.root.evaluate(_POINT, [figure, *start]))
+        self.mouse.move(*self._point(figure, *start))
         self.mouse.down()
         self.mouse.move(*self.root.evaluate(_POINT, [figure, *stop]), steps=6)
         self.mouse.up()
+
+    def _point(self, figure, x, y):
+        """Where this is in the window, once the cells above have stopped changing their height."""
+        places = [None]
+
+        def steady():
+            places.append(self.root.evaluate(_POINT, [figure, x, y]))
+            return places[-1] == places[-2]
+
+        self.page.until(steady, "the page to stand still")
+        return places[-1]
 
     def text(self):
         return self.root.inner_text()

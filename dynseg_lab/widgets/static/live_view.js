@@ -48,6 +48,7 @@ class Scene {
     this.player = new Player(model, (frame) => this.show(frame), () => this.views && this.visible && !this.painter.pending);
     this.painter = new Painter(() => el.dispatchEvent(new CustomEvent("painted", { detail: this.player.frame })));
     this.stage = document.createElement("div");
+    this.stage.addEventListener("pointerdown", (event) => this.startDrag(event), { capture: true });
     el.append(this.player.bar, this.stage);
   }
 
@@ -95,6 +96,7 @@ class Scene {
     this.entry("listeners").forEach((listener, number) => number >= this.listening && this.listen(listener, number));
     this.listening = this.entry("listeners").length;
     if (!this.views) await this.embed(); // last, so that the first paint is already right
+    for (const [id] of this.drags) this.views.find_one_by_id(id)?.el.style.setProperty("touch-action", "none");
     this.el.dataset.ready = "true";
   }
 
@@ -103,6 +105,7 @@ class Scene {
     this.doc = this.Bokeh.require("document").Document.from_json(JSON.parse(this.entry("document")));
     Object.assign(this, { applied: {}, unseen: -1, listening: 0, decoded: new Map() });
     this.seeking = new Set();
+    this.drags = [];
     this.inked = [];
     const ink = this.entry("setup").ink;
     for (const model of this.doc.all_models) {
@@ -223,19 +226,36 @@ class Scene {
     model.js_event_callbacks = { ...callbacks, [name]: [...(callbacks[name] ?? []), { execute: callback }] };
   }
 
+  // Not BokehJS's pan events: they never come if the reader holds still for a moment before moving.
+  startDrag(down) {
+    for (const [id, report] of this.views && down.button === 0 ? this.drags : []) {
+      const view = this.views.find_one_by_id(id);
+      if (!view || !down.composedPath().includes(view.el)) continue;
+      const locate = ({ clientX, clientY }) => {
+        const { left, top } = view.el.getBoundingClientRect();
+        return [view.frame.x_scale.invert(clientX - left), view.frame.y_scale.invert(clientY - top)];
+      };
+      const [number, start, held] = [Math.random(), locate(down), new AbortController()];
+      let moved = false;
+      const follow = (event) => {
+        const last = event.type !== "pointermove";
+        moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 3;
+        if (last) held.abort();
+        if (moved && event.type !== "pointercancel") report(number, ...locate(event), ...start, last);
+      };
+      for (const type of ["pointermove", "pointerup", "pointercancel"]) {
+        addEventListener(type, follow, { capture: true, signal: held.signal });
+      }
+    }
+  }
+
   listen([kind, id, name], number) {
     const report = (...values) => {
       this.model.set("_gestures", { ...this.model.get("_gestures"), [number]: { at: Math.random(), values } });
       this.model.save_changes();
     };
     if (kind === "tap") this.onEvent(id, "tap", ({ x, y }) => this.model.send([number, [x, y]]));
-    if (kind === "drag") {
-      let start = null;
-      const move = (last) => ({ x, y }) => start && report(start.at, x, y, start.x, start.y, last);
-      this.onEvent(id, "panstart", ({ x, y }) => (start = { at: Math.random(), x, y }));
-      this.onEvent(id, "pan", move(false));
-      this.onEvent(id, "panend", move(true));
-    }
+    if (kind === "drag") this.drags.push([id, report]);
     if (kind === "change") {
       const model = this.doc.get_model_by_id(id);
       const listed = (_, value) => (ArrayBuffer.isView(value) ? Array.from(value) : value);
