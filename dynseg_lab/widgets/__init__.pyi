@@ -21,6 +21,7 @@ from .panel import Panel as Panel
 from .pictures import curves as curves
 from .pictures import filmstrip as filmstrip
 from .playground import flag_playground as flag_playground
+from .reels import timelines as timelines
 from .runner import Runner as Runner
 from .shapes import gaussian_process as gaussian_process
 from .sources import LipSource as LipSource
