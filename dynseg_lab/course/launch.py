@@ -1,6 +1,7 @@
 """Starting JupyterLab on the course, or Voilà on one lesson."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,6 +14,10 @@ from dynseg_lab.course.lessons import DEFAULT_FOLDER, EXERCISE_TAG, copy_lessons
 from dynseg_lab.errors import InputError
 
 Folder = str | os.PathLike[str] | None
+
+# A presented page runs by itself, and is the only one that its server has.
+_RUN_ALL_PARAGRAPH = re.compile(r"^\(Choose \*\*Run ▸ Run All Cells(.+\n?)+", re.MULTILINE)
+_LESSON_LINK = re.compile(r"\[([^\]]+)\]\(\w+\.ipynb\)")
 
 
 def open_course(folder: Folder = None, *, lab_options: Sequence[str] = ()) -> int:
@@ -43,6 +48,9 @@ def present(lesson: int, folder: Folder = None, *, voila_options: Sequence[str] 
         raise InputError(f"Cannot read {path} as a notebook. Move it away to get the original.") from error
     print(f"Presenting {path}", flush=True)
     notebook.cells = [cell for cell in notebook.cells if EXERCISE_TAG not in cell.metadata.get("tags", ())]
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = _LESSON_LINK.sub(r"\1", _RUN_ALL_PARAGRAPH.sub("", cell.source))
     # The page is a temporary file, but paths in the lesson mean what they mean in JupyterLab.
     home = edited.parent if path == edited else Path.cwd()
     notebook.cells.insert(0, nbformat.v4.new_code_cell(f"import os; os.chdir({str(home)!r})"))

@@ -15,7 +15,7 @@ def warm_up() -> None:
     model.generate(10)
     model.score(clip)
     dl.linear.kalman_filter(model.systems_[0], model.systems_[0].rollout(model.first_state_, 3))
-    dl.video.read_video(dl.datasets.synthetic_video("a m", repeats=1).images)
+    dl.video.read_video(clip.images, box="frame")
     dl.HDS(n_classes=3, preset="paper").fit(clip)
     dl.HDS(n_classes=3, observation="learned").fit(clip).score(clip)
     games = dl.datasets.simulate_flag_games(2)

@@ -170,14 +170,13 @@ class LiveView(anywidget.AnyWidget):
 
     def get_state(self, key: Any = None, drop_defaults: bool = False) -> dict[str, Any]:
         """The traits, and each entry as a key of its own, so that the page's model keeps them all."""
-        if key is None:
-            state, wanted = super().get_state(None, drop_defaults), list(self._entries)
-        else:
-            keys = {key} if isinstance(key, str) else set(key)
-            state, wanted = super().get_state(keys - self._entries.keys()), list(keys & self._entries.keys())
-        if wanted:
-            state |= {name: [self._revisions[name], self._entries[name]] for name in wanted}
-            state["revisions"] = dict(self._revisions)
+        keys = None if key is None else {key} if isinstance(key, str) else set(key)
+        state = super().get_state(keys and keys - self._entries.keys(), drop_defaults)
+        if keys is None or keys & self._entries.keys():
+            with self._lock:  # a reload may ask while a background run is drawing
+                wanted = self._entries.keys() if keys is None else keys & self._entries.keys()
+                state |= {name: [self._revisions[name], self._entries[name]] for name in wanted}
+                state["revisions"] = dict(self._revisions)
         return state
 
     def _listen(self, kind: str, model: Any, name: str, callback: Callable[..., None]) -> None:

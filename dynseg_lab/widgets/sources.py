@@ -38,6 +38,7 @@ class Source(ipywidgets.HBox):
 
     def __init__(self, recordings: list[Recording], caption: str = "") -> None:
         self.caption, self.runner = controls.Note(caption or _list(recordings), "quiet"), Runner()
+        self.caption.layout.min_width = "400px"
         layout = {"align_items": "center", "flex_flow": "row wrap"}
         super().__init__([self.caption], recordings=recordings, layout=layout)
 
@@ -68,20 +69,28 @@ class LipSource(Source):
         check_count("n_clips", n_clips)
         self.kind, self._n_clips = kind, n_clips
         self.paths: list[Path] = []
+        self._chosen: list[Path] = []
         recordings = [dl.datasets.synthetic_speaker(kind)]
         super().__init__(recordings, self._credit(recordings))
         self.switch = controls.choice("Lips", _KINDS, kind)
         self.switch.observe(self._switched, "value")
-        path = controls.text("or path", placeholder="talk.mp4", width=130)
+        path = controls.text("or path", placeholder="talk.mp4", width=110)
         path.observe(lambda change: self.use_videos([change.new.strip()]) if change.new else None, "value")
-        self._own = controls.row(Upload("Upload video", self.use_videos, accept="video/*,.mpg"), path)
+        self._cropped = controls.toggle(
+            "lips only", tooltip="The video shows just the mouth: look for no face."
+        )
+        self._cropped.observe(lambda _: self.use_videos(self._chosen) if self._chosen else None, "value")
+        self._own = controls.row(
+            Upload("Upload video", self.use_videos, accept="video/*,.mpg"), path, self._cropped
+        )
         controls.set_visible(self._own, False)
         self.children = (self.switch, self._own, self.caption, self.runner)
 
     def use_videos(self, paths: list[Any]) -> None:
         """Switch to these video files."""
         self.switch.value = "own"
-        self._load("own", [Path(path).expanduser() for path in paths])
+        self._chosen = [Path(path).expanduser() for path in paths]
+        self._load("own", self._chosen)
 
     def _switched(self, change: Any) -> None:
         controls.set_visible(self._own, change.new == "own")
@@ -89,7 +98,7 @@ class LipSource(Source):
             self._load(change.new, [])
         else:
             self.runner.cancel()
-            self.caption.say(f"Choose a video of a talking face. Until then: {self._credit()}", "quiet")
+            self.caption.say(f"Still in use: {self._credit()}", "quiet")
 
     def _load(self, kind: str, paths: list[Path]) -> None:
         def read(progress: ProgressCallback, cancel: threading.Event) -> tuple[list[Recording], list[Path]]:
@@ -102,7 +111,8 @@ class LipSource(Source):
                 files = dl.datasets.grid_paths(self._n_clips)
                 return dl.datasets.load_grid(self._n_clips, progress=report), files
             if kind == "own":
-                return require_video(dl.read_recordings(paths, progress=report)), paths
+                box = "frame" if self._cropped.value else None
+                return require_video(dl.read_recordings(paths, box=box, progress=report)), paths
             return [dl.datasets.synthetic_speaker(kind)], []
 
         def use(loaded: tuple[list[Recording], list[Path]]) -> None:
@@ -112,7 +122,10 @@ class LipSource(Source):
             self.recordings = recordings
 
         def fail(error: Exception) -> None:
-            self.caption.say(f"{controls.describe(error)} Still in use: {self._credit()}", "error")
+            message = controls.describe(error)
+            if 'box="frame"' in message:
+                message = f"{message.partition('. ')[0]}. If it shows just the mouth, tick “lips only”."
+            self.caption.say(f"{message} Still in use: {self._credit()}", "error")
 
         self.runner.submit(read, use, fail)
 

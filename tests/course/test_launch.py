@@ -45,6 +45,7 @@ def test_present_shows_the_lecturers_edits_and_leaves_them_alone(tmp_path, serve
     course.present(2, tmp_path)
     page = served[0][1][path.name]
     assert "My own remark" in page and "course.check" not in page
+    assert "Lesson 03 has" in page and "Run All" not in page
     assert path.read_bytes() == before
 
 

@@ -3,7 +3,7 @@ import threading
 import pytest
 from harness.kernel import move_to_both_ends
 
-from dynseg_lab import InputError, Progress
+from dynseg_lab import InputError, Progress, datasets, video
 from dynseg_lab.widgets import LipSource, Panel, controls
 
 
@@ -73,6 +73,17 @@ def test_a_display_control_only_redraws():
 def test_moving_to_both_ends_finds_a_fault_at_one():
     with pytest.raises(ZeroDivisionError):
         move_to_both_ends(panel_of(lambda n: 1 / n))
+
+
+def test_a_video_of_lips_alone_can_be_used(tmp_path):
+    clip, lips = datasets.synthetic_speaker(repeats=1), LipSource()
+    video.write_movie(tmp_path / "lips.mp4", clip.images, clip.fps)
+    lips.use_videos([tmp_path / "lips.mp4"])
+    lips.runner.wait()
+    assert "No face" in lips.caption.text and "lips only" in lips.caption.text
+    lips._cropped.value = True
+    lips.runner.wait()
+    assert (lips.kind, len(lips.recordings[0])) == ("own", len(clip))
 
 
 def test_all_panels_follow_the_switch_and_a_bad_file_changes_nothing(tmp_path):
