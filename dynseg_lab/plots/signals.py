@@ -44,14 +44,18 @@ queueMicrotask(() => {
         ys.push(points.map((i) => y[i]))
     })
     drawn.setv({data: {xs, ys}}, {check_eq: false})
-    const {x: at, text: said} = words.data, letter = (range.end - range.start) / 110, x = [], text = []
-    for (let i = 0, free = range.start; i < at.length && at[i] < range.end; i++) {
-        if (at[i] < free) continue
+    // Words take the first of two lines that has room; zooming in shows the rest.
+    const {x: at, text: said} = words.data, letter = (range.end - range.start) / 110
+    const free = [range.start, range.start], x = [], y = [], text = []
+    for (let i = 0; i < at.length && at[i] < range.end; i++) {
+        const line = free.findIndex((place) => place <= at[i])
+        if (line < 0) continue
         x.push(at[i])
+        y.push(14 * line - 7)
         text.push(said[i])
-        free = at[i] + letter * (said[i].length + 1)
+        free[line] = at[i] + letter * (said[i].length + 1)
     }
-    legible.data = {x, text}
+    legible.data = {x, y, text}
 })
 """
 
@@ -69,13 +73,13 @@ class SignalPlot:
         self.timeline.figure.name = "timeline"
         shared = self.timeline.figure.x_range
         self._whole, self._words = theme.source("y", "step"), theme.source("x", "text")
-        drawn, legible = theme.source("xs", "ys", name="curves"), theme.source("x", "text", name="words")
-        size: dict[str, Any] = {"height": 165, "min_border_bottom": 0}
+        drawn, legible = theme.source("xs", "ys", name="curves"), theme.source("x", "y", "text", name="words")
+        size: dict[str, Any] = {"height": 145, "min_border_bottom": 0}
         self._curves = plot = theme.figure(x_range=shared, y_range=(1, 0), name="signals", **size)
         plot.xaxis.visible = plot.ygrid.visible = False
         plot.yaxis.update(ticker=FixedTicker(ticks=[]), axis_line_color=None, major_tick_line_color=None)
         plot.multi_line("xs", "ys", source=drawn, color=theme.INK, alpha=0.75, line_join="bevel")
-        plot.text("x", -1, "text", source=legible, **theme.text_style(11, text_align="left"))
+        plot.text("x", -1, "text", y_offset="y", source=legible, **theme.text_style(11, text_align="left"))
         add_time_zoom(plot)
         add_playhead(plot, self.timeline.playhead)
         models = {"range": shared, "whole": self._whole, "words": self._words}
@@ -102,8 +106,8 @@ class SignalPlot:
         axis = self._curves.yaxis[0]
         axis.ticker.ticks = sorted(labels)
         axis.major_label_overrides = {lane: theme.plain(label[:18]) for lane, label in labels.items()}
-        theme.set_range(self._curves.y_range, len(curves) - 0.5, -0.5 - bool(words))
-        self._curves.height = 165 if curves else 40
+        theme.set_range(self._curves.y_range, len(curves) - 0.5, -0.5 - 1.15 * bool(words))
+        self._curves.height = 145 if curves else 45
         self.timeline.figure.xaxis.axis_label = "time (s)" if fps != 1 else "frame"
 
         step = -(-n_frames // _MOST_POSITIONS)

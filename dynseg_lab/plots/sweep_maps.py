@@ -17,20 +17,20 @@ _ROOM_FOR_LETTERS = 38
 
 @dataclass(frozen=True)
 class Axis:
-    """A swept parameter. Its values are drawn at 0, 1, 2… whatever they are."""
+    """A swept parameter, with its values at 0, 1, 2… A tick such as "6 = 0.1 s" may take two lines."""
 
     label: str
     ticks: Sequence[str]
 
 
 class SweepMaps:
-    """A figure for each of `titles`, three to a row. Cell (i, j) is centred on x = i, y = j."""
+    """A figure for each of `titles`, two above and the rest below. Cell (i, j) is centred on x = i, y = j."""
 
     def __init__(self, titles: Mapping[str, str]) -> None:
         self._marked = theme.source("x", name="adopted")
         self._maps = {name: _Map(name, title, self._marked) for name, title in titles.items()}
         self.figures = [one.figure for one in self._maps.values()]
-        rows = [row(self.figures[i : i + 3], sizing_mode="stretch_width") for i in range(0, len(titles), 3)]
+        rows = [row(part, sizing_mode="stretch_width") for part in (self.figures[:2], self.figures[2:])]
         self.layout = column(rows, sizing_mode="stretch_width")
         self._is_curve = True
 
@@ -55,7 +55,7 @@ class _Map:
         self._points = theme.source("x", "y", "setting", name=f"{name} curve")
         self._cells = theme.source("x", "y", "value", "setting", "color", "ink", "text", name=f"{name} cells")
         self.outline, self._absent = theme.source("x", "y"), theme.source("x", "y")
-        self.figure = plot = theme.figure(title, height=200, x_range=(0, 1), y_range=(0, 1), name=name)
+        self.figure = plot = theme.figure(title, height=195, x_range=(0, 1), y_range=(0, 1), name=name)
         plot.title.text_font_size = "12px"
         plot.xaxis.ticker, plot.xgrid.visible = FixedTicker(ticks=[]), False
         plot.yaxis.ticker = FixedTicker(ticks=[])
@@ -74,26 +74,27 @@ class _Map:
     def show(self, values: Floats, unit: str, across: Axis, up: Axis | None) -> None:
         plot, known = self.figure, values[np.isfinite(values)]
         low, high = (known.min(), known.max()) if len(known) else (0.0, 1.0)
-        x, y = (index.ravel() for index in np.indices(values.shape))
+        x, y = (index.ravel().tolist() for index in np.indices(values.shape))
         settings = [across.ticks[i] + (f", {up.ticks[j]}" if up else "") for i, j in zip(x, y, strict=True)]
         cells = {"x": x, "y": y, "value": values.ravel(), "setting": settings}
         points = {"x": x, "y": values.ravel(), "setting": settings}
-        share = np.nan_to_num((values.ravel() - low) / (high - low or 1))
+        share = np.nan_to_num(0.5 + (values.ravel() - (low + high) / 2) / (high - low or 1)).clip(0, 1)
         colors = [
             Viridis256[round(255 * part)] if np.isfinite(value) else theme.NO_CLASS
             for part, value in zip(share, values.flat, strict=True)
         ]
-        texts = [_number(value) for value in values.flat]
+        texts = [_number(value) for value in values.ravel().tolist()]
         fits = len(across.ticks) * (max(map(len, texts)) + 0.4) <= _ROOM_FOR_LETTERS + 6
         cells |= {"color": colors, "ink": list(map(theme.text_color_on, colors))}
         cells["text"] = texts if fits else [""] * len(texts)
         self._points.data = points if up is None else {name: [] for name in points}
         self._cells.data = cells if up and len(known) else {name: [] for name in cells}
 
-        _label(plot.xaxis[0], across.label, dict(enumerate(across.ticks)), _ROOM_FOR_LETTERS)
+        stacked = {i: tick.replace(" = ", "\n") for i, tick in enumerate(across.ticks)}
+        _label(plot.xaxis[0], across.label, stacked, _ROOM_FOR_LETTERS)
         theme.set_range(plot.x_range, -0.5, len(across.ticks) - 0.5)
         if up is None:
-            levels = np.unique([low, (low + high) / 2, high]) if len(known) else []
+            levels = [low, (low + high) / 2, high] if len(known) else []
             _label(plot.yaxis[0], unit, {float(level): _number(level) for level in levels})
             theme.set_range(plot.y_range, low, high, pad=0.1)
         else:
@@ -104,7 +105,7 @@ class _Map:
 
 
 def _label(axis: Any, label: str, ticks: dict[Any, str], room: int = 1000) -> None:
-    step = 1 + sum(len(text) + 1 for text in ticks.values()) // room
+    step = 1 + sum(len(text.rpartition("\n")[2]) + 1 for text in ticks.values()) // room
     axis.ticker.ticks = list(ticks)[::step]
     axis.update(axis_label=label, major_label_overrides=ticks)
 

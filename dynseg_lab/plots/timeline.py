@@ -23,8 +23,8 @@ return Array.from(left, (_, i) => right[i] > range.start && left[i] < range.end 
     Math.ceil((left[i] - range.start) / step) <= Math.floor((right[i] - range.start) / step))
 """
 _HAS_ROOM_FOR_TEXT = """
-const {left, right, name} = source.data, letter = (range.end - range.start) / 85
-return Array.from(left, (_, i) => right[i] - left[i] > letter * (name[i].length + 0.3))
+const {left, right, name, ink} = source.data, letter = (range.end - range.start) / 85
+return Array.from(left, (_, i) => ink[i] === wanted && right[i] - left[i] > letter * (name[i].length + 0.3))
 """
 # A zoom moves both ends of the range.
 _REFILTER_ONCE = """
@@ -79,8 +79,11 @@ class Timeline:
         # Neighbours may share a class, so each boundary gets a line of its own.
         edge = {"x0": "left", "x1": "left", "y0": "top", "y1": "bottom", "source": self.bars}
         plot.segment(**edge, color="white", view=self._only(_IS_WIDE))
-        style = theme.text_style(11, text_color="ink")
-        plot.text("middle", "row", "name", source=self.bars, view=self._only(_HAS_ROOM_FOR_TEXT), **style)
+        # A glyph per ink: filtered text with a column of colours fails if data and range change at once.
+        for ink in ("#000000", "#ffffff"):
+            legible = self._only(f"const wanted = '{ink}'{_HAS_ROOM_FOR_TEXT}")
+            style = theme.text_style(11, text_color=ink)
+            plot.text("middle", "row", "name", source=self.bars, view=legible, **style)
         add_playhead(plot, self.playhead)
         span = "@left{0.00} to @right{0.00} s" if seconds else "@left{0} to @right{0}"
         tips = [("class", "@name"), ("from", span), ("frames", "@frames")]

@@ -47,19 +47,25 @@ class BoxEditor(ipywidgets.Box):
     def forget(self) -> None:
         self._stills = {}
 
-    def prepare(self, reading: Reading, troubled: Path | None) -> Path | None:
-        """Choose the video to show, `troubled` if it is one, and do the slow part of showing it."""
+    def prepare(self, reading: Reading, troubled: list[Path]) -> Path | None:
+        """Choose the video to show, a `troubled` one first, and do the slow part of showing it."""
         videos = reading.of_kind("video")
-        wanted = (troubled, self._video if self._videos else None, *videos)
+        wanted = (*troubled, self.video, *videos)
         focus = next((path for path in wanted if path in videos), None)
         return focus if focus is not None and self._stills_of(focus) else None
 
     def show(self, reading: Reading | None, focus: Path | None) -> None:
         controls.set_visible(self, focus is not None)
         if reading is not None and focus is not None:
-            self._videos, self._boxes = reading.of_kind("video"), dict(reading.boxes)
-            self.choice.offer([path.name for path in self._videos], self._videos.index(focus))
+            videos = reading.of_kind("video")
+            self.choice.offer([path.name for path in videos], videos.index(focus))
+            self._videos, self._boxes = videos, dict(reading.boxes)
             self._draw()
+
+    @property
+    def video(self) -> Path | None:
+        """The one in view."""
+        return self._video if self._videos else None
 
     @property
     def _video(self) -> Path:

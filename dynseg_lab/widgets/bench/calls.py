@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import dynseg_lab as dl
+from dynseg_lab.fitting import ProgressCallback
 
 _MODULES = {"dl": dl, "np": np}
 _WIDTH = 100
@@ -26,17 +27,20 @@ class Call:
         return f"{self.name}({', '.join([*map(repr, self.arguments), *options])})"
 
 
-def evaluate(node: Any, known: dict[str, Any]) -> Any:
+def evaluate(node: Any, known: dict[str, Any], progress: ProgressCallback | None = None) -> Any:
     """The value of `node`. `known` holds the results of calls by their code, and gains the new ones."""
     if isinstance(node, list):
-        values = [(isinstance(part, Call) and part.name[0] == "*", evaluate(part, known)) for part in node]
+        values = [
+            (isinstance(part, Call) and part.name[0] == "*", evaluate(part, known, progress)) for part in node
+        ]
         return [item for unpacked, value in values for item in (value if unpacked else [value])]
     if not isinstance(node, Call):
         return node
     if (code := repr(node)) not in known:
         module, path = node.name.lstrip("*").split(".", 1)
         options = {key: evaluate(value, known) for key, value in node.options.items()}
-        arguments = [evaluate(argument, known) for argument in node.arguments]
+        arguments = [evaluate(argument, known, progress) for argument in node.arguments]
+        options |= {"progress": progress} if path == "read_recordings" else {}
         known[code] = attrgetter(path)(_MODULES[module])(*arguments, **options)
     return known[code]
 

@@ -78,7 +78,7 @@ class ComparePage(ipywidgets.VBox):
                     marks += [len(rows)] * (name == "differ")
                     rows[f"{place[1]} {name}".strip()] = part
         self._timeline.show(rows)
-        self._timeline.figure.xaxis.axis_label = "time (s)" if both.a.dataset.fps else "frame"
+        self._timeline.figure.xaxis.axis_label = both.a.dataset.time_label
         bars = dict(self._timeline.bars.data)
         marked, differs = np.isin(bars["row"], marks), bars["label"] == 1
         self._timeline.bars.data = bars | {

@@ -45,13 +45,13 @@ class Comparison:
 
 def facts(run: Run) -> dict[str, str]:
     """A column of the table that compares runs."""
-    fps, takes = run.dataset.fps, run.dataset.takes
+    fps = run.dataset.fps
     chosen = [name for name in settings_of(run.model_name) if name in run.settings]
     settings = [
         f"{SETTINGS[name].label} {SETTINGS[name].describe(run.settings[name], fps)}" for name in chosen
     ]
     return {
-        "data": takes[0].name + f" and {len(takes) - 1} more" * (len(takes) > 1),
+        "data": run.dataset.title,
         "model": f"{model_label(run.model_name)}: {', '.join(settings) or 'all settings automatic'}",
         "result": run.summary + "; stopped early" * run.stopped,
     }

@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -19,10 +20,11 @@ from dynseg_lab.widgets.bench.box_editor import BoxEditor
 from dynseg_lab.widgets.bench.dataset import Dataset
 from dynseg_lab.widgets.bench.examples import EXAMPLES
 from dynseg_lab.widgets.bench.files import readable, typed_paths
+from dynseg_lab.widgets.bench.hush import Hush
 from dynseg_lab.widgets.bench.markup import box, fragment
 from dynseg_lab.widgets.bench.reading import Reading, column_titles, in_workbench_terms, read
 from dynseg_lab.widgets.bench.runs import Run
-from dynseg_lab.widgets.bench.settings import Setting
+from dynseg_lab.widgets.bench.settings import Setting, spell
 from dynseg_lab.widgets.bench.store import Store
 from dynseg_lab.widgets.bench.transfer import Camera
 from dynseg_lab.widgets.live_view import LiveView
@@ -30,7 +32,22 @@ from dynseg_lab.widgets.runner import Runner
 from dynseg_lab.widgets.upload import Upload
 
 _MOST_LISTED = 50
+_NO_EXAMPLE = "Examples…"
 _RATE, _GAP = Setting("the rate", (1.0,), ""), Setting("the gaps to fill", (1,), "")
+
+
+@dataclass(frozen=True)
+class _Findings:
+    """What the page shows after an attempt to read. `rows` are as `describe_input` gives them."""
+
+    caption: str
+    rows: list[tuple[str, str, tuple[str, ...]]]
+    reading: Reading | None = None
+    titles: list[str | int] = field(default_factory=list)
+    video: Path | None = None
+
+
+Attempt = tuple[Dataset | InputError, _Findings]
 
 
 class DataPage(ipywidgets.VBox):
@@ -49,162 +66,165 @@ class DataPage(ipywidgets.VBox):
     ) -> None:
         self._store, self._guarded, self._loaded, self._failed = store, guarded, loaded, failed
         self.reading: Reading | None = None
-        self.runner = Runner()
+        self.runner, self._hush, self._origin = Runner(), Hush(), ""
         self._known: dict[str, Any] = {}
-        self._shown: WeakKeyDictionary[Dataset, Callable[[], None]] = WeakKeyDictionary()
-        self._showing = False
+        self._findings: WeakKeyDictionary[Dataset, _Findings] = WeakKeyDictionary()
 
-        self.path = controls.text("", placeholder="or a path: takes/*.mp4", width=230)
-        self.example = controls.choice("", ["Examples…", *EXAMPLES])
+        self.path = controls.text("", placeholder="or a path, such as takes/*.mp4", width=220)
+        self.example = controls.choice("", [_NO_EXAMPLE, *EXAMPLES])
         self.adding = controls.toggle("add to these", tooltip="New files join those already loaded")
-        upload = Upload("Upload files", guarded(lambda paths: self.load_files(store.keep(paths), kept=True)))
         self.columns = ipywidgets.SelectMultiple(rows=9, layout={"width": "auto"})
         self.options = {
-            "fps": controls.text("rate (fps)", placeholder="auto", width=60),
-            "max_gap": controls.text("fill gaps up to", placeholder="frames", width=55),
-            "tier": controls.text("tier", placeholder="auto", width=90),
+            "fps": controls.text("rate (fps)", placeholder="auto", width=55),
+            "max_gap": controls.text("fill gaps up to", placeholder="frames", width=50),
+            "tier": controls.text("tier", placeholder="auto", width=70),
         }
         self.editor = BoxEditor(guarded, lambda boxes: self._change(boxes=boxes))
-        self._caption, self._listing = controls.Note(tone="quiet"), ipywidgets.HTML()
+        self._caption, self._listing = controls.Note().add_class("soft"), ipywidgets.HTML()
         self._columns = box(
             "bench-side", controls.Note("Columns in use (Ctrl+click for several)"), self.columns
         )
         self._corrections = controls.row(*self.options.values())
         self._preview = Timeline(title="The segments so far. Refine them under Tune.", name="preview")
+        upload = Upload("Upload files", guarded(self.load_uploads))
+        sources = controls.row(upload, Camera(), self.path, self.example, self.adding)
         understood = box("bench-column", self._listing, self._caption, self._corrections)
-        super().__init__(
-            [
-                controls.row(upload, Camera(), self.path, self.example, self.adding),
-                box("bench-split", understood, self._columns, self.editor),
-                LiveView(self._preview.figure),
-            ]
-        )
-        self._when_set(self.path, lambda text: text.strip() and self.load_files(typed_paths(text)))
-        self._when_set(self.example, lambda name: name in EXAMPLES and self.load_example(name))
-        self._when_set(self.columns, self._choose_columns)
-        self._when_set(self.options["fps"], lambda text: self._change(fps=_RATE.parse(text, None)))
-        self._when_set(self.options["max_gap"], lambda text: self._change(max_gap=_GAP.parse(text, None)))
-        self._when_set(self.options["tier"], lambda text: self._change(tier=text.strip() or None))
-        self._show_choices(None, [])
+        body = box("bench-split", understood, self._columns, self.editor)
+        super().__init__([sources, body, LiveView(self._preview.figure)])
+        responses: dict[Any, Callable[[Any], None]] = {
+            self.path: lambda text: self.load_files(typed_paths(text)) if text.strip() else None,
+            self.example: lambda name: self.load_example(name) if name in EXAMPLES else None,
+            self.columns: self._choose_columns,
+            self.options["fps"]: lambda text: self._change(fps=_RATE.parse(text, None)),
+            self.options["max_gap"]: lambda text: self._change(max_gap=_GAP.parse(text, None)),
+            self.options["tier"]: lambda text: self._change(tier=text.strip() or None),
+        }
+        for control, respond in responses.items():
+            self._hush.listen(control, guarded(respond))
+        self._show(_Findings("", []))
 
-    def load_files(self, paths: Iterable[Path], *, kept: bool = False) -> None:
+    def load_uploads(self, paths: list[Path]) -> None:
+        """Move these files to where the copied code can find them later, and read them."""
+        kept = self._store.keep(paths)
+        self.load_files(kept, f"Kept in {kept[0].parent}")
+
+    def load_files(self, paths: Iterable[Path], origin: str = "") -> None:
         """Read these files and folders, in place of the present ones unless "add to these" is ticked."""
         reading = Reading(readable(paths))
         if self.adding.value and self.reading is not None:
             reading = replace(self.reading, paths=tuple(dict.fromkeys(self.reading.paths + reading.paths)))
-        caption = f"Uploads are kept in {self._store.folder / 'uploads'}." if kept else ""
-        self._set_quietly({self.example: "Examples…", self.path: ""})
-        self._submit(lambda: (reading, caption), afresh=True)
+        else:
+            self._begin(_NO_EXAMPLE)
+        with self._hush:
+            self.path.value = ""  # so that the same path can be given again after the file has changed
+        self.reading, self._origin = reading, origin
+        self._change()
 
     def load_example(self, name: str) -> None:
-        def fetch() -> tuple[Reading | Dataset, str]:
-            found, caption = EXAMPLES[name](self._store)
-            return found if isinstance(found, Dataset) else Reading(tuple(found)), caption
+        def fetch(progress: ProgressCallback, cancel: threading.Event) -> Attempt:
+            found, origin = EXAMPLES[name](self._store)
+            if isinstance(found, Dataset):
+                return found, _Findings(origin, _rows(found))
+            return self._read(Reading(tuple(found)), origin, {}, progress, cancel)
 
-        self._set_quietly({self.example: name})
-        self._submit(fetch, afresh=True)
+        self._begin(name)
+        self._submit(fetch)
 
     def load_objects(self, data: Any) -> None:
-        self._submit(lambda: (Dataset(as_items(data)), "Given from Python."), afresh=True)
+        self._begin(_NO_EXAMPLE)
+        self._submit(
+            lambda *_: (found := Dataset(as_items(data)), _Findings("Given from Python.", _rows(found)))
+        )
 
     def restore(self, dataset: Dataset) -> None:
         """Show again how an earlier dataset was read."""
-        self._shown[dataset]()
+        self._begin(_NO_EXAMPLE)
+        self._show(self._findings[dataset])
 
     def show_run(self, run: Run) -> None:
-        take = run.dataset.takes[0]
-        rows = {agent or take.name: part for (index, agent), part in run.found.items() if index == 0}
-        self._preview.show(rows)
-        self._preview.figure.xaxis.axis_label = "time (s)" if run.dataset.fps else "frame"
+        takes = run.dataset.takes
+        shown = [run.dataset.videos.get(take.video) == self.editor.video for take in takes if take.video]
+        index = shown.index(True) if any(shown) else 0
+        self._preview.show(
+            {agent or takes[i].name: part for (i, agent), part in run.found.items() if i == index}
+        )
+        self._preview.figure.xaxis.axis_label = run.dataset.time_label
+
+    def _begin(self, example: str) -> None:
+        self.reading, self._known = None, {}
+        self.editor.forget()
+        with self._hush:
+            self.example.value = example
 
     def _change(self, **changes: Any) -> None:
         if self.reading is not None:
-            reading = self.reading = replace(self.reading, **changes)
-            self._submit(lambda: (reading, self._caption.text), afresh=False)
+            self.reading = replace(self.reading, **changes)
+            self._submit(partial(self._read, self.reading, self._origin, self._known))
 
     def _choose_columns(self, chosen: tuple[str | int, ...]) -> None:
-        everything = len(chosen) in (0, len(self.columns.options))
-        self._change(columns=None if everything else chosen)
+        self._change(columns=None if len(chosen) in (0, len(self.columns.options)) else chosen)
 
-    def _submit(self, choose: Callable[[], tuple[Reading | Dataset, str]], *, afresh: bool) -> None:
-        def work(progress: ProgressCallback, cancel: threading.Event) -> Callable[[], None]:
-            chosen, caption = choose()
-            if isinstance(chosen, Dataset):
-                return lambda: self._show(None, chosen, caption, [])
-            if afresh:  # a file may have changed since it was last read
-                self._known.clear()
-                self.editor.forget()
-            opened: list[Path] = []
-
-            def opening(path: Path) -> None:
-                if cancel.is_set():
-                    raise InputError("Reading was cancelled.")
-                progress(Progress("reading", len(opened), len(chosen.paths)))
-                opened.append(path)
-
-            outcome: Dataset | InputError
-            try:
-                outcome = read(chosen, self._known, opening)
-            except InputError as error:
-                outcome = in_workbench_terms(error)
-            dataset = outcome if isinstance(outcome, Dataset) else None
-            titles = column_titles(chosen, dataset) if chosen.columns is None else list(self.columns.options)
-            focus = self.editor.prepare(chosen, opened[-1] if opened and dataset is None else None)
-            return lambda: self._show(chosen, outcome, caption, titles, focus)
-
-        self.runner.submit(work, self._guarded(lambda show: show()), self._failed)
-
-    def _show(
+    def _read(
         self,
-        reading: Reading | None,
-        outcome: Dataset | InputError,
-        caption: str,
-        titles: list[str | int],
-        focus: Path | None = None,
-    ) -> None:
-        if isinstance(outcome, Dataset):
-            rows = [describe_input(item) for item in outcome.items]
-        else:
-            rows = [(path.name, "not read yet", ()) for path in (reading.paths if reading else ())]
+        reading: Reading,
+        origin: str,
+        known: dict[str, Any],
+        progress: ProgressCallback,
+        cancel: threading.Event,
+    ) -> Attempt:
+        opened: list[Path] = []
 
-        def show() -> None:
-            self.reading = reading
-            self._listing.value = fragment("inputs", rows[:_MOST_LISTED], len(rows[_MOST_LISTED:]))
-            self._caption.say(caption, "quiet")
-            self._show_choices(reading, titles)
-            self.editor.show(reading, focus)
+        def report(path: Path, share: float) -> None:
+            if cancel.is_set():
+                raise InputError("Reading was cancelled.")
+            progress(Progress("reading", round(100 * share), 100))
+            opened.append(path)
 
-        show()
-        if isinstance(outcome, Dataset):
-            self._shown[outcome] = show
-            self._loaded(outcome)
-        else:
-            self._failed(outcome)
+        outcome: Dataset | InputError
+        try:
+            outcome = dataset = read(reading, known, report)
+            rows, troubled = _rows(outcome), None
+        except InputError as error:
+            outcome, dataset = in_workbench_terms(error), None
+            rows, troubled = [(path.name, "not in use yet", ()) for path in reading.paths], opened[-1:]
+        titles = column_titles(reading, dataset) if reading.columns is None else list(self.columns.options)
+        return outcome, _Findings(origin, rows, reading, titles, self.editor.prepare(reading, troubled or []))
 
-    def _show_choices(self, reading: Reading | None, titles: list[str | int]) -> None:
+    def _submit(self, work: Callable[[ProgressCallback, threading.Event], Attempt]) -> None:
+        def done(attempt: Attempt) -> None:
+            outcome, findings = attempt
+            self._show(findings)
+            if isinstance(outcome, Dataset):
+                self._findings[outcome] = findings
+                self._loaded(outcome)
+            else:
+                self._failed(outcome)
+
+        self.runner.submit(work, self._guarded(done), self._failed)
+
+    def _show(self, findings: _Findings) -> None:
+        self.reading = reading = findings.reading
+        self._origin, titles = findings.caption, findings.titles
+        self._listing.value = fragment(
+            "inputs", findings.rows[:_MOST_LISTED], len(findings.rows[_MOST_LISTED:])
+        )
+        self._caption.say(findings.caption)
+        self.editor.show(reading, findings.video)
+        controls.set_visible(self._columns, bool(titles))
         for widget in (self._corrections, self.adding):
             controls.set_visible(widget, reading is not None)
-        controls.set_visible(self._columns, bool(titles))
         if reading is None:
             return
         controls.set_visible(
-            self.options["tier"], len(reading.of_kind("words") + reading.of_kind("interaction")) > 0
+            self.options["tier"], bool(reading.of_kind("words") + reading.of_kind("interaction"))
         )
-        values = {self.options[name]: getattr(reading, name) for name in self.options}
-        self._showing = True
-        if tuple(titles) != tuple(self.columns.options):
-            self.columns.options = titles
-        texts = {widget: "" if value is None else str(value) for widget, value in values.items()}
-        self._set_quietly(texts | {self.columns: tuple(t for t in reading.columns or titles if t in titles)})
+        with self._hush:
+            if tuple(titles) != tuple(self.columns.options):
+                self.columns.options = titles
+            self.columns.value = tuple(title for title in reading.columns or titles if title in titles)
+            for name, control in self.options.items():
+                control.value = "" if (value := getattr(reading, name)) is None else spell(value)
 
-    def _when_set(self, widget: Any, respond: Callable[[Any], Any]) -> None:
-        guarded = self._guarded(respond)
-        widget.observe(lambda change: self._showing or guarded(change.new), "value")
 
-    def _set_quietly(self, values: dict[Any, Any]) -> None:
-        self._showing = True
-        try:
-            for widget, value in values.items():
-                widget.value = value
-        finally:
-            self._showing = False
+def _rows(dataset: Dataset) -> list[tuple[str, str, tuple[str, ...]]]:
+    return [describe_input(item) for item in dataset.items]

@@ -47,7 +47,7 @@ class Dataset:
 
     items: list[Any]
     source: Any = None
-    videos: dict[Recording, Path] = field(default_factory=dict)
+    videos: dict[Any, Path] = field(default_factory=dict)
 
     @cached_property
     def takes(self) -> list[Take]:
@@ -58,6 +58,14 @@ class Dataset:
         """The rate, if the data has one."""
         rate = max(take.fps for take in self.takes)
         return None if rate == NO_RATE else rate
+
+    @property
+    def title(self) -> str:
+        return self.takes[0].name + f" and {len(self.takes) - 1} more" * (len(self.takes) > 1)
+
+    @property
+    def time_label(self) -> str:
+        return "time (s)" if self.fps else "frame"
 
     @property
     def layout(self) -> tuple[Any, ...]:
@@ -112,4 +120,11 @@ def _take(item: Recording | Agent | Interaction) -> Take:
         for name, motion in motions.items()
         if motion.truth is not None
     }
-    return Take(item.name, n_frames, fps, motions, words, item.truth if isinstance(item, FlagGame) else truth)
+    return Take(
+        item.name or "unnamed",
+        n_frames,
+        fps,
+        motions,
+        words,
+        item.truth if isinstance(item, FlagGame) else truth,
+    )

@@ -13,6 +13,7 @@ from dynseg_lab.plots.report_cards import Card, class_cards
 from dynseg_lab.results import tracks
 from dynseg_lab.widgets import controls
 from dynseg_lab.widgets.bench.exports import archive_of, export
+from dynseg_lab.widgets.bench.hush import Hush
 from dynseg_lab.widgets.bench.markup import box, fragment
 from dynseg_lab.widgets.bench.names import ClassNames
 from dynseg_lab.widgets.bench.runs import Run
@@ -40,7 +41,7 @@ class ExportPage(ipywidgets.VBox):
         failed: Callable[[Exception], None],
     ) -> None:
         self._store, self._names, self._guarded, self._renamed = store, names, guarded, renamed
-        self._failed, self.runner = failed, Runner()
+        self._failed, self.runner, self._hush = failed, Runner(), Hush()
         self.folders: list[Path] = []
         self.fields: dict[int, Any] = {}
         self._run: Run | None = None
@@ -57,11 +58,11 @@ class ExportPage(ipywidgets.VBox):
     def show_run(self, run: Run) -> None:
         names = self._names.of(run)
         if run is not self._run:
-            self._run = None  # so that filling the fields names nothing
             suggestions = dict(enumerate(getattr(run.model, "class_names_", ())))
             for label, card in (cards := _cards(run)).items():
                 self._card(label).children[1].value = fragment("card", card, theme.class_color(label))
-                self.fields[label].value = names.get(label, "")
+                with self._hush:
+                    self.fields[label].value = names.get(label, "")
                 self.fields[label].placeholder = suggestions.get(label, "name this class")
             self._grid.children = [self._cards[label] for label in sorted(cards)]
             self._run = run
@@ -84,7 +85,7 @@ class ExportPage(ipywidgets.VBox):
             if run is self._run:
                 files = {"Download all (zip)": archive_of(folder)} | {n: folder / n for n in _ON_THEIR_OWN}
                 self._downloads.offer(files)
-                self._note.say(f"Written to {folder}. On a temporary server such as Binder, download it now.")
+                self._note.say(f"Written to {folder}\nOn a temporary server such as Binder, download it now.")
 
         self.runner.submit(
             lambda progress, cancel: export(
@@ -97,7 +98,7 @@ class ExportPage(ipywidgets.VBox):
     def _card(self, label: int) -> Any:
         if label not in self._cards:
             field = self.fields[label] = ipywidgets.Text(continuous_update=False)
-            field.observe(self._guarded(lambda change: self._name(label, change.new)), "value")
+            self._hush.listen(field, self._guarded(lambda text: self._name(label, text)))
             color = theme.class_color(label)
             badge = ipywidgets.HTML(fragment("badge", label, color, theme.text_color_on(color)))
             self._cards[label] = box("bench-card", ipywidgets.HBox([badge, field]), ipywidgets.HTML())

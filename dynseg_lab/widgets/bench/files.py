@@ -32,7 +32,7 @@ def typed_paths(text: str) -> list[Path]:
         matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path))))  # noqa: PTH207
         if not matches:
             raise InputError(
-                f"Nothing matches {part}. Paths are looked up where Python runs, from {Path.cwd()}; "
+                f"Nothing matches {part}. Paths start, where Python runs, from {Path.cwd()}; "
                 "on another computer, upload the files."
             )
         found += matches
@@ -77,7 +77,12 @@ def _is_one_take(files: list[Path]) -> bool:
 
 
 def _is_interaction(files: list[Path]) -> bool:
-    """Whether these are named for two agents. Two bare transcripts are rather two takes."""
+    """Whether these name two agents. Two bare transcripts, or each with a namesake, are two takes."""
     named = [path.name for path in files if _MOTION.fullmatch(path.name) or _WORDS.fullmatch(path.name)]
     agents = {re.sub(r"(\.(motion|words))?\.\w+$", "", name, flags=re.IGNORECASE) for name in named}
-    return len(agents) == 2 and any(re.search(r"\.(motion|words)\.", name, re.IGNORECASE) for name in named)
+    paired = any(path.stem in agents for path in files if path.name not in named and _is_known(path))
+    return (
+        not paired
+        and len(agents) == 2
+        and any(re.search(r"\.(motion|words)\.", name, re.IGNORECASE) for name in named)
+    )

@@ -8,6 +8,7 @@ import ipywidgets
 import traitlets
 
 from dynseg_lab.widgets import controls
+from dynseg_lab.widgets.bench.hush import Hush
 from dynseg_lab.widgets.bench.settings import AUTO, Setting, spell
 
 
@@ -21,54 +22,49 @@ class Knob(ipywidgets.Box):
     value: Any = traitlets.Any()
 
     def __init__(self, setting: Setting, guarded: Callable[..., Any]) -> None:
-        self.setting, self._syncing = setting, False
+        self.setting, self._hush = setting, Hush()
         self._used: Any = None
         self._fps: float | None = None
         self._caption = ipywidgets.HTML(tooltip=setting.advice)
         if setting.is_choice:
-            self._input = ipywidgets.Dropdown(options=[AUTO, *map(spell, setting.steps)])
-            parts = [self._input]
+            self.entry = ipywidgets.Dropdown(options=[AUTO, *map(spell, setting.steps)])
+            parts = [self.entry]
         else:
             self._slider = ipywidgets.IntSlider(max=len(setting.steps) - 1, readout=False)
-            self._slider.observe(lambda change: self._take(lambda: setting.steps[change.new]), "value")
+            self._hush.listen(self._slider, lambda index: self._choose(setting.steps[index]))
             tip = "Frames, or seconds such as 0.4 s" if setting.in_frames else "An exact value"
-            self._input = ipywidgets.Text(placeholder=AUTO, continuous_update=False, tooltip=tip)
-            self._reset = controls.button(AUTO, tooltip="Let the model decide")
-            self._reset.on_click(lambda _: self._take(lambda: None))
-            parts = [self._slider, self._input, self._reset]
-        typed = guarded(lambda text: self._take(lambda: setting.parse(text, self._fps)))
-        self._input.observe(lambda change: self._syncing or typed(change.new), "value")
+            self.entry = ipywidgets.Text(placeholder=AUTO, continuous_update=False, tooltip=tip)
+            reset = controls.button("reset", tooltip="Let the model decide")
+            reset.on_click(lambda _: self._choose(None))
+            parts = [self._slider, self.entry, reset]
+        self._hush.listen(self.entry, guarded(lambda text: self._choose(setting.parse(text, self._fps))))
         super().__init__([self._caption, *parts])
         self.add_class("bench-knob")
-        self.observe(lambda _: self._sync(), "value")
-        self._sync()
+        self.observe(lambda _: self._draw(), "value")
+        self._draw()
 
     def show_used(self, used: Any, fps: float | None) -> None:
-        """Take note of the value that the latest fit worked with, and of the data's rate."""
+        """Take note of the value that the latest fit chose, and of the data's rate."""
         self._used, self._fps = used, fps
-        self._sync()
+        self._draw()
 
     def set_visible(self, visible: bool) -> None:
         controls.set_visible(self, visible)
         self.children[1].disabled = not visible
 
-    def _take(self, read: Callable[[], Any]) -> None:
-        if not self._syncing:
-            self.value = read()
+    def _choose(self, value: Any) -> None:
+        self.value = value
 
-    def _sync(self) -> None:
-        setting, automatic = self.setting, self.value is None
-        shown = self._used if automatic else self.value
-        text = setting.describe(shown, self._fps) + f" ({AUTO})" * (automatic and shown is not None)
+    def _draw(self) -> None:
+        setting, value = self.setting, self.value
+        shown = self._used if value is None else value
+        text = setting.describe(shown, self._fps) + f" ({AUTO})" * (value is None and shown is not None)
         self._caption.value = f'<b>{setting.label}</b> <span class="soft">{html.escape(text)}</span>'
-        (self.add_class if automatic else self.remove_class)("automatic")
-        self._syncing = True
-        try:
+        (self.add_class if value is None else self.remove_class)("automatic")
+        with self._hush:
             if setting.is_choice:
-                self._input.value = spell(self.value if self.value in setting.steps else None)
+                self.entry.value = spell(value if value in setting.steps else None)
             else:
-                self._input.value, self._reset.disabled = "" if automatic else spell(self.value), automatic
+                self.entry.value = "" if value is None else spell(value)
                 if isinstance(shown, int | float):
                     self._slider.value = setting.nearest(shown)
-        finally:
-            self._syncing = False

@@ -19,7 +19,7 @@ from dynseg_lab.widgets.bench.files import typed_paths
 from dynseg_lab.widgets.bench.markup import box
 from dynseg_lab.widgets.bench.names import ClassNames
 from dynseg_lab.widgets.bench.runs import Run, fit, same_frames
-from dynseg_lab.widgets.bench.settings import SETTINGS, model_label, settings_of
+from dynseg_lab.widgets.bench.settings import SETTINGS, model_label, settings_of, with_labels
 from dynseg_lab.widgets.bench.store import DEFAULT_FOLDER, Store
 from dynseg_lab.widgets.bench.sweep_page import SweepPage
 from dynseg_lab.widgets.bench.tune_page import TunePage
@@ -116,9 +116,8 @@ class Workbench(Panel):
     def pin(self, slot: str = "A") -> None:
         """Keep the current run as "A" or "B" for comparison."""
         check_choice("slot", slot, ("A", "B"))
-        run = self._current()
-        self.compare.pin(slot, run)
-        self.status.say(f"Pinned as {slot}: {run.summary}. Change something, then open Compare.")
+        self.compare.pin(slot, self._current())
+        self.status.say(f"Pinned as {slot}. Change a setting or the model, then open Compare.")
 
     def set(self, **values: Any) -> None:
         if "model" in values:
@@ -163,14 +162,17 @@ class Workbench(Panel):
 
     def _fit(self, model: str, progress: ProgressCallback, cancel: threading.Event, **values: Any) -> Run:
         assert self._dataset is not None
-        return fit(self._dataset, model, values, self._cache, progress, cancel)
+        try:
+            return fit(self._dataset, model, values, self._cache, progress, cancel)
+        except InputError as error:
+            raise with_labels(error) from error
 
     def _show_run(self, run: Run) -> str:
         self._run, self._stale = run, set(self._pages.values())
         self._update(self.tune, self.sweep, self._pages[self.step.value])
         controls.set_visible(self._again, run.stopped)
-        mover = f" on {run.dataset.mover}" * (run.dataset.given_to(run.model_name)[1] != "data")
-        return f"{model_label(run.model_name)}{mover}: {run.summary}."
+        mover = f" ({run.dataset.mover} alone)" * (run.dataset.given_to(run.model_name)[1] != "data")
+        return f"{model_label(run.model_name)} on {run.dataset.title}{mover}: {run.summary}."
 
     def _rename(self) -> None:
         self._stale |= {self.tune, self.export}

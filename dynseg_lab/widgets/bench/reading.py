@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from dynseg_lab.errors import InputError
+from dynseg_lab.fitting import Progress
 from dynseg_lab.inputs import as_recordings
 from dynseg_lab.inputs.convert import NO_RATE, same_rate
 from dynseg_lab.io.delimited import read_delimited
@@ -47,20 +48,26 @@ class Reading:
         return [path for path in self.paths if kind_of(path) == kind]
 
 
-def read(reading: Reading, known: dict[str, Any], opening: Callable[[Path], None]) -> Dataset:
+def read(reading: Reading, known: dict[str, Any], report: Callable[[Path, float], None]) -> Dataset:
     """The dataset that `reading` describes.
 
     Args:
         known: As in `evaluate`. It is left holding only what this dataset is made of.
-        opening: Told of each file before it is read.
+        report: Told which file is being read, and the share of all that is done. It may raise to stop.
     """
     parts = _parts(reading)
     recordings: list[Recording] = []
-    videos = {}
-    for path, part in parts.items():
-        opening(path)
+    videos: dict[Recording, Path] = {}
+    for done, (path, part) in enumerate(parts.items()):
+
+        def progress(step: Progress, path: Path = path, done: int = done) -> None:
+            report(path, (done + step.done / step.total) / len(parts))
+
+        progress(Progress("reading", 0, 1))
         found = [
-            motion for take in Dataset(evaluate([part], known)).takes for motion in take.motions.values()
+            motion
+            for take in Dataset(evaluate([part], known, progress)).takes
+            for motion in take.motions.values()
         ]
         if reading.fps is None:  # otherwise the file's own clock no longer finds a frame
             videos |= {motion: path for motion in found if motion.image_shape}
@@ -87,7 +94,8 @@ def column_titles(reading: Reading, dataset: Dataset | None) -> list[str | int]:
     """The columns on offer: those that were read, or after a failure all that the tables have."""
     motions = [motion for take in dataset.takes for motion in take.motions.values()] if dataset else []
     titles: list[str | int] = [title for motion in motions for title in motion.channels]
-    for path in [] if titles else reading.of_kind("table"):
+    inside = [path for folder in reading.of_kind("interaction") for path in folder.glob("*.motion.*")]
+    for path in [] if titles else reading.of_kind("table") + inside:
         with suppress(ValueError, OSError, EOFError):  # reading the file has said so already
             if path.suffix.lower() == ".npy":
                 titles += range(int(np.prod(np.load(path, mmap_mode="r").shape[1:])))

@@ -124,6 +124,12 @@ def settings_of(model: str) -> list[str]:
     return [name for name in SETTINGS if name in getattr(dl, model)().get_params()]
 
 
+def with_labels(error: InputError) -> InputError:
+    """`error`, naming settings as the controls do."""
+    names = "|".join(name for name in SETTINGS if "_" in name)
+    return InputError(re.sub(rf"\b({names})\b", lambda match: f"“{SETTINGS[match[0]].label}”", str(error)))
+
+
 def model_label(model: str) -> str:
     return next(label for label, name in MODELS.items() if name == model)
 

@@ -1,5 +1,6 @@
 """Step 3: try many values of one or two settings, and adopt one with a tap."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -21,7 +22,6 @@ _MEASURES = {
     "held_out": ("Held-out likelihood ↑", "nats per frame"),
     "agreement": ("Agreement between seeds ↑", "adjusted Rand"),
     "frame_error": ("Error against true labels ↓", "share of frames"),
-    "fit_seconds": ("Time of one fit (s)", "seconds"),
 }
 _INVITATION = (
     "A sweep fits the model once for every value, keeps your other settings, and measures each result. "
@@ -129,5 +129,5 @@ class SweepPage(ipywidgets.VBox):
 
 def _axis(name: str, values: list[Any], fps: float | None) -> Axis:
     setting = SETTINGS[name]
-    unit = "" if not setting.in_frames else f" (frames; {fps:.3g} = 1 s)" if fps else " (frames)"
-    return Axis(setting.label + unit, [spell(value) for value in values])
+    ticks = [re.sub(" frames?", "", setting.describe(value, fps)) for value in values]
+    return Axis(setting.label + " (frames)" * setting.in_frames, ticks)

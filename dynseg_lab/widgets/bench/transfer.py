@@ -29,7 +29,7 @@ class Downloads(anywidget.AnyWidget):
     """A button per file, which saves it on the reader's computer through the kernel's own connection."""
 
     _esm = asset("downloads.js")
-    files = traitlets.List().tag(sync=True)
+    files: Any = traitlets.List().tag(sync=True)
 
     def __init__(self) -> None:
         super().__init__()

@@ -10,9 +10,9 @@ from dynseg_lab.plots.components import feature_name
 from dynseg_lab.plots.signals import MOST_CURVES, SignalPlot
 from dynseg_lab.segmentation import Segmentation
 from dynseg_lab.widgets import controls
-from dynseg_lab.widgets.bench.dataset import Take
+from dynseg_lab.widgets.bench.dataset import COUPLED, Take
 from dynseg_lab.widgets.bench.knob import Knob
-from dynseg_lab.widgets.bench.markup import box
+from dynseg_lab.widgets.bench.markup import box, fragment
 from dynseg_lab.widgets.bench.names import ClassNames
 from dynseg_lab.widgets.bench.runs import Run
 from dynseg_lab.widgets.bench.settings import MAIN_SETTINGS, MODELS, SETTINGS, settings_of
@@ -21,6 +21,7 @@ from dynseg_lab.widgets.live_view import LiveView
 from dynseg_lab.widgets.sources import MOST_PLAYED_FRAMES, features_of
 
 _MORE = "More settings…"
+_GESTURES = "Tap to seek, Ctrl+scroll to zoom, double-click to reset."
 _VIDEO_CURVES, _VIDEO_COMPONENTS, _MOST_ROWS = 4, 16, 4
 
 
@@ -33,7 +34,7 @@ class TunePage(ipywidgets.VBox):
 
     def __init__(self, names: ClassNames, guarded: Callable[..., Any], pin: Callable[[str], None]) -> None:
         self._names = names
-        self.model = controls.choice("model", MODELS)
+        self.model = controls.choice("model", MODELS, layout={"width": "215px"})
         self.knobs = {name: Knob(setting, guarded) for name, setting in SETTINGS.items()}
         for name, knob in self.knobs.items():
             knob.add_class(f"bench-{name}")
@@ -52,11 +53,11 @@ class TunePage(ipywidgets.VBox):
         for slot, button in zip("AB", pins, strict=True):
             button.on_click(guarded(lambda _, slot=slot: pin(slot)))
         pins[0].layout.margin = "2px 2px 2px auto"
-        hint = controls.Note(
-            "Tap to move the playhead. Ctrl+scroll zooms, a drag pans, a double click resets."
-        )
+        self._hint, self._rules = controls.Note().add_class("soft"), ipywidgets.HTML()
         top = controls.row(self.model, self.more, self.take, *pins)
-        super().__init__([top, box("bench-knobs", *self.knobs.values()), self.view, hint.add_class("soft")])
+        super().__init__(
+            [top, box("bench-knobs", *self.knobs.values()), self.view, controls.row(self._hint, self._rules)]
+        )
         self.model.observe(lambda _: self._offer_settings(), "value")
         self.more.observe(lambda _: self._arrange(), "value")
         self._offer_settings()
@@ -67,6 +68,16 @@ class TunePage(ipywidgets.VBox):
             # `run` may be older than the knob, whose own value is then the one to show.
             knob.show_used(None if name in run.settings else run.used(name), run.dataset.fps)
         self.take.offer([take.name for take in run.dataset.takes])
+        redone = (
+            f"Recomputed from “{run.computed[0].lower()}” on." if run.computed else "Early stages reused."
+        )
+        wide = (
+            sum(m.n_channels for m in run.dataset.takes[0].motions.values() if not m.image_shape)
+            > MOST_CURVES
+        )
+        self._hint.say(f"{_GESTURES} {redone}" + " Only the first columns are drawn." * wide)
+        self._rules.value = fragment("rules", run.model.explain()) if run.model_name == COUPLED else ""
+        controls.set_visible(self._rules, run.model_name == COUPLED)
         self._draw()
 
     def _offer_settings(self) -> None:
