@@ -132,8 +132,10 @@ def run(
 def _exports(
     wanted: Collection[str], stem: str, item: Any, found: Any, names: Any, files: Sequence[Path]
 ) -> Writers:
+    # A model's own names may repeat, and a tier has no other column for the class.
+    numbered = [f"{label}: {name}" for label, name in enumerate(names or ())]
     tiers = partial(
-        dl.io.write_segments, segmentations=found, class_names=names, start_times=[_start_time(item)]
+        dl.io.write_segments, segmentations=found, class_names=numbered, start_times=[_start_time(item)]
     )
     writers: Writers = {}
     if "textgrid" in wanted:

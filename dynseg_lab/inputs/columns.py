@@ -71,6 +71,12 @@ def plain_name(title: object) -> str:
     return re.sub(r"[\W_]+", " ", tidy(title)).strip()
 
 
+def names_a_role(title: str) -> bool:
+    """Whether `title` is one of the usual names of a time, frame or label column."""
+    name = plain_name(title)
+    return bool(name) and any(pattern.fullmatch(name) for pattern in (_TIME, _COUNTER, _TRUTH))
+
+
 def seconds_per_unit(title: object) -> float:
     """The unit that a column's name ends in, as in "time (ms)" or "timeMs"; 1 if it names none."""
     ending = re.sub(rf"^({_TIME_WORD}|t)(?=({_UNIT})$)", "", plain_name(title)).rpartition(" ")[2]
@@ -141,12 +147,13 @@ def _role(table: Table, index: int) -> str:
         steps = np.diff(to_seconds(column, table.decimal))
         if len(steps) and (steps >= 0).all() and (steps > 0).mean() > 0.5:
             return "time"
-    if _COUNTER.fullmatch(name) or (index == 0 and isinstance(title, str) and table.cells.shape[1] > 1):
+    is_first = index == 0 and isinstance(title, str) and table.cells.shape[1] > 1
+    if _COUNTER.fullmatch(name) or is_first:
         numbers = to_numbers(column, table.decimal)[0]
-        if name and not name.startswith("unnamed"):
-            counts = len(numbers) > 9 and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
-            return "counter" if counts or _COUNTER.fullmatch(name) else "channel"
-        if index == 0 or not (numbers % 1 > 0).any():  # An unnamed column of fractions is a measurement.
+        # "index" may be a finger, so the name is not enough; a first column that counts rows needs no name.
+        if _COUNTER.fullmatch(name) and not (numbers[np.isfinite(numbers)] % 1).any():
+            return "counter"
+        if len(numbers) > 9 and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all():
             return "counter"
     return "channel"
 

@@ -19,6 +19,7 @@ Data: TypeAlias = Any
 
 NO_RATE = 1.0
 _RATE_TOLERANCE = 0.05
+_LARGEST_VALUE = 1e100  # Sums of squares must not overflow.
 
 
 def as_recordings(data: Data) -> list[Recording]:
@@ -28,6 +29,11 @@ def as_recordings(data: Data) -> list[Recording]:
     check_size("The data", sum(map(len, recordings)), first.n_channels)
     for recording in recordings:
         check_complete(recording)
+        if not recording.image_shape and (size := np.abs(recording.values).max()) > _LARGEST_VALUE:
+            raise InputError(
+                f"{recording.name} holds a value of {size:g}; the limit is {_LARGEST_VALUE:g}. If it stands "
+                "for a missing value, replace it with NaN; otherwise use larger units."
+            )
     named = next((recording for recording in recordings if recording.channels), first)
     timed = next((recording for recording in recordings if recording.fps != NO_RATE), first)
     _check_rates(recordings, timed.fps, timed.name)
@@ -119,7 +125,7 @@ def _as_recording(item: Any, name: str) -> Recording:
 
         return table_as_recording(frame_as_table(item.to_frame() if item.ndim == 1 else item, name))
     try:
-        values = item.astype(float).filled(np.nan) if np.ma.isMaskedArray(item) else np.asarray(item)
+        values = np.ma.filled(item.astype(float), np.nan) if np.ma.isMaskedArray(item) else np.asarray(item)
     except ValueError as error:
         raise InputError(f"The rows of {name} differ in length. Give a (frames, channels) array.") from error
     if values.ndim == 0:

@@ -76,8 +76,19 @@ def to_seconds(column: pd.Series, decimal: str) -> Floats:
         text = column.astype(str).str.strip().str.replace(",", ".")
         parts = text.str.extract(r"^(?:(\d+):)?(\d+):(\d\d(?:\.\d*)?)$").astype(float)
         if parts[2].notna().any():
-            return np.asarray(3600 * parts[0].fillna(0) + 60 * parts[1] + parts[2])
-        layout = "ISO8601" if text.str.match(r"\d{4}-").any() else "mixed"
-        column = pd.to_datetime(text, format=layout, errors="coerce", utc=True)
+            seconds = np.asarray(3600 * parts[0].fillna(0) + 60 * parts[1] + parts[2])
+            return seconds + 86_400 * np.cumsum(np.diff(seconds, prepend=0) < -43_200)  # past midnight
+        column = _dates(text)
     durations = column - column.min() if column.dtype.kind == "M" else column
     return durations.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+
+
+def _dates(text: pd.Series) -> pd.Series:
+    """Whether day or month comes first matters only past midnight, and then the shorter span is right."""
+    if text.str.match(r"\d{4}-").any():
+        return pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+    readings = [
+        pd.to_datetime(text, format="mixed", dayfirst=first, errors="coerce", utc=True)
+        for first in (False, True)
+    ]
+    return min(readings, key=lambda dates: dates.max() - dates.min())

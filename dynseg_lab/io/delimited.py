@@ -11,13 +11,13 @@ import pandas as pd
 from bs4 import UnicodeDammit
 
 from dynseg_lab.errors import InputError
-from dynseg_lab.inputs.columns import Table
+from dynseg_lab.inputs.columns import Table, names_a_role
 from dynseg_lab.inputs.numbers import MISSING, decimal_mark, is_measurement, is_number, tidy
 from dynseg_lab.limits import MAX_CHANNELS, MAX_FRAMES, MAX_TABLE_BYTES, check_file, check_limit, check_size
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 300, 100_000
-_BLANK = re.compile(r'[\s,;|"\x1a]*')
+_BLANK = re.compile(r'(?!""$)[\s,;|"\x1a]*')  # A lone "" is how pandas writes NaN in a single column.
 _COMMENT = re.compile(r"#(?!#+[,;\t]|N/A|[A-Z/0]+[!?])")  # Not a spreadsheet's #DIV/0!
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|合計|平均):?")
 _UNIT = re.compile(r"[(\[].*[)\]]|([mμunck]?[smgvn]|sec|deg|rad|°|%|px|hz|units?)([/^].*)?|-?")
@@ -39,8 +39,8 @@ def read_delimited(path: Path, *, as_text: bool = False) -> Table:
         return Table(pd.DataFrame(columns=_split(re.sub("[;\t]", ",", sample[0]), ",")), path.name)
     first = _first_data_row(rows, path.name)
     width = max(Counter(map(len, rows[first:])).most_common(1)[0][0], len(rows[first]))
-    header = _header(rows[:first], width)
-    width = max(width, len(header))
+    header = _header(rows[:first], width, [row[0] for row in rows[first:]])
+    width = len(header) or width
     check_size(path.name, len(numbers) - first, width)
 
     heading = set(sample[:first])
@@ -53,9 +53,7 @@ def read_delimited(path: Path, *, as_text: bool = False) -> Table:
     spread = [cell for n in body[:: -(-len(body) // count)] for cell in _split(lines[n], separator)]
     decimal = decimal_mark(spread, path.name, commas_expected=separator == ";")
     cells = _parse(lines, body, separator, width, decimal, as_text, path.name)
-    cells.columns = pd.Index(
-        [*header, *[""] * (width - len(header))] if header else range(width), dtype=object
-    )
+    cells.columns = pd.Index(header or range(width), dtype=object)
     if not header:
         cells = cells.dropna(axis=1, how="all")
     return Table(
@@ -148,6 +146,8 @@ def _first_data_row(rows: Rows, name: str) -> int:
         counting = named == [str(i) for i in range(len(named))] and (len(named) > 1 or row[0] == "")
         if counting and position == 0 and not all(cell.isdigit() for row in later for cell in row[1:]):
             continue
+        if any(map(names_a_role, cells)):
+            continue
         after_header = position > 0 and all(rows[position - 1][1:]) and len(rows[position - 1]) >= width
         gappy = not text and len(row) >= width and any(tidy(cell) in MISSING - {"", "-"} for cell in cells)
         if gappy or (data and 2 * len(row) > width and (data > text or (after_header and data == text))):
@@ -166,11 +166,13 @@ def _could_be_header(row: list[str], width: int) -> bool:
     )
 
 
-def _header(rows: Rows, width: int) -> list[str]:
+def _header(rows: Rows, width: int, first_cells: list[str]) -> list[str]:
     """Column names from the rows above the data, which may also hold titles and units."""
     rows = [[row[0].lstrip("#% "), *row[1:]] for row in rows]
     rows = [row[1:] if len(row) == width + 1 and not row[0] else row for row in rows]
-    rows = [["", *row] if len(row) == width - 1 > 1 and all(row) else row for row in rows]  # R's row names
+    if not any(map(is_number, first_cells)) or first_cells[:9] == list("123456789"[: len(first_cells)]):
+        # R writes row names with no title above them.
+        rows = [["", *row] if len(row) == width - 1 > 1 and all(row) else row for row in rows]
     full = [row for row in rows if len(row) >= width - 1 and 2 * sum(map(bool, row)) > width - (row[0] == "")]
     if not full:
         return []
@@ -211,6 +213,6 @@ def _parse(
     except pd.errors.ParserError as error:
         refuse_long_rows()
         raise InputError(f"{name} has a quotation mark that is never closed.") from error
-    if not isinstance(cells.index, pd.RangeIndex):
+    if not cells.index.identical(pd.RangeIndex(len(cells))):  # pandas makes an index of a surplus column.
         refuse_long_rows()
     return cells

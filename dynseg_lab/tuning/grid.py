@@ -159,7 +159,7 @@ def _run_all(
             if len(batch) == 1:
                 del waiting[batch[0]]
                 yield _Outcome(batch[0], message="The worker process died, perhaps for lack of memory.")
-            batch_size = 1
+            batch_size = len(jobs) if len(batch) == 1 else 1
 
 
 def _run(job: _Job, model: Segmenter, items: list[Any], options: dict[str, Any]) -> _Outcome:

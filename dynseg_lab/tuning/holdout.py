@@ -1,6 +1,6 @@
 """Setting a quarter of the data aside, to score a model on what it has not seen."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from dynseg_lab.agents import WORDS_ONLY_FPS, Agent, Interaction, Word
 from dynseg_lab.recording import Recording
@@ -17,7 +17,7 @@ def hold_out(items: list[Item]) -> tuple[list[Item], list[Item]]:
     return [_part(item, 0, _TRAINING) for item in items], [_part(item, _TRAINING, 1) for item in items]
 
 
-def _part(item: Item, begin: float, end: float) -> Item:
+def _part(item: Recording | Agent | Interaction, begin: float, end: float) -> Any:
     """From the share `begin` of the item to the share `end`."""
     if isinstance(item, Recording):
         return item[int(begin * len(item)) : int(end * len(item))]

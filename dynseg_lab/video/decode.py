@@ -82,7 +82,7 @@ def read_frames(source: Source, n_frames: int = 1) -> Pixels:
     return np.stack([frame.upright for frame in islice(iter_frames(source), n_frames)])
 
 
-def _packed(image: Pixels) -> Pixels:
+def _packed(image: np.ndarray) -> Pixels:
     return np.require(image, np.uint8, ["C", "W"])
 
 

@@ -99,7 +99,8 @@ def _schematic_face() -> Floats:
         (0.4, 0.0, -0.12, 0.04, 0.14),
         (0.3, 0.2, -0.08, 0.09, 0.07),
     )
-    return _detail(sum(b * np.exp(-(((x - u) / w) ** 2) - ((y - v) / h) ** 2) for b, u, v, w, h in blobs))
+    layers = [b * np.exp(-(((x - u) / w) ** 2) - ((y - v) / h) ** 2) for b, u, v, w, h in blobs]
+    return _detail(np.sum(layers, axis=0))
 
 
 def _band(size: int, sigma: float) -> Floats:

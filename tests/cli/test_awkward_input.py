@@ -100,6 +100,12 @@ def entry(request, command):
     return Entry(method, command if way == "shell" else None)
 
 
+@pytest.fixture
+def no_report(monkeypatch):
+    """The report takes longer than these fits, so tests that cannot affect it leave it out."""
+    monkeypatch.setattr(report, "write_report", lambda path, **_: path.touch())
+
+
 def assert_usable(entry, model, *motions):
     found = tracks(model.segmentations_)
     assert list({t.position: t.segmentation.n_frames for t in found}.values()) == [len(m) for m in motions]
@@ -121,6 +127,7 @@ def test_degenerate_data_fits_with_finite_results(entry, values):
     assert_usable(entry, entry.fit(values), values)
 
 
+@pytest.mark.usefixtures("no_report")
 def test_other_units_give_the_same_segments(entry):
     expected = cuts(entry.fit(MOTION).segmentations_)
     for values in (MOTION * 1e6, MOTION * 1e-6, MOTION + 1e6):
@@ -140,6 +147,7 @@ def test_any_kind_of_array_equals_float64_and_is_untouched(python):
     assert cuts(python.fit(whole[:, 1]).segmentations_) == cuts(python.fit(whole[:, 1:2]).segmentations_)
 
 
+@pytest.mark.usefixtures("no_report")
 def test_any_lengths_are_labelled_whole(entry):
     motions = MOTION, MOTION[:37], MOTION[:101]
     assert_usable(entry, entry.fit(*motions), *motions)
@@ -167,6 +175,7 @@ def test_more_classes_than_the_data_supports(entry):
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.usefixtures("no_report")
 def test_a_missing_value_is_named_and_the_option_mends_it(entry, bad):
     frame = table(MOTION)
     frame.loc[[17, 18, 50], "c"] = bad
@@ -175,6 +184,7 @@ def test_a_missing_value_is_named_and_the_option_mends_it(entry, bad):
     assert_usable(entry, entry.fit_files(entry.write([frame.to_csv(index=False)]), max_gap=2), MOTION)
 
 
+@pytest.mark.usefixtures("no_report")
 def test_clock_columns_and_file_dialects_change_nothing(entry):
     frame = table(MOTION)
     expected = cuts(entry.fit(MOTION).segmentations_)
@@ -187,6 +197,7 @@ def test_clock_columns_and_file_dialects_change_nothing(entry):
 
 @pytest.mark.parametrize("method", ["hds", "gp-hsmm"])
 @pytest.mark.parametrize("way", ["python", "shell"])
+@pytest.mark.usefixtures("no_report")
 def test_awkward_videos(command, method, way):
     entry, talk = (
         Entry(method, command if way == "shell" else None),
@@ -249,6 +260,7 @@ def test_input_past_a_limit_names_it(entry, monkeypatch):
 
 
 @pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
+@pytest.mark.usefixtures("no_report")
 def test_earlier_results_survive_a_full_disk_or_an_interrupt(shell, monkeypatch, failure):
     def fail(path, *_, **__):
         if isinstance(path, Path):
@@ -266,6 +278,7 @@ def test_earlier_results_survive_a_full_disk_or_an_interrupt(shell, monkeypatch,
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
 
 
+@pytest.mark.usefixtures("no_report")
 def test_the_same_seed_gives_the_same_result_with_any_number_of_workers(entry):
     workers = [{}, {}] if entry.method == "hds" else [{"n_jobs": 1}, {"n_jobs": 2}]
     first, second = (cuts(entry.fit(NOISE, random_state=5, **each).segmentations_) for each in workers)

@@ -81,6 +81,7 @@ def test_plain_lists_are_one_recording():
         (None, "NoneType"),
         ([], "No recordings"),
         ([[1, 2], [3]], "differ in length"),
+        (VALUES * 1e200, "the limit is 1e"),
         (VALUES * 1j, "real numbers"),
         (np.ma.masked_greater(VALUES, 1), "row 3 .*column 0"),
     ],

@@ -105,8 +105,19 @@ def test_stacked_headers_name_the_columns(read):
     assert recording.channels == ("nose x", "nose y", "tail x", "tail y")
 
 
-def test_a_temperature_named_t_is_a_channel(read):
-    assert read("T,x\n20.5,1\n19.5,2\n21,4\n").channels == ("T", "x")
+@pytest.mark.parametrize("header", ["T,x", "index,thumb", "time of flight,x"])
+def test_a_measurement_named_like_a_clock_is_a_channel(read, header):
+    assert read(header + "\n20.5,1\n19.5,2\n21,4\n").channels == tuple(header.split(","))
+
+
+def test_channels_may_be_named_by_numbers(read):
+    assert read("time,1,2\n" + BODY).channels == ("1", "2")
+
+
+@pytest.mark.parametrize("days", [("", ""), ("01/02/2024 ", "02/02/2024 "), ("02/01/2024 ", "02/02/2024 ")])
+def test_a_clock_may_pass_midnight(read, days):
+    recording = read(f"time,x\n{days[0]}23:59:59.5,1\n{days[1]}00:00:00.0,5\n{days[1]}00:00:00.5,2\n")
+    assert (len(recording), recording.fps) == (3, 2)
 
 
 @pytest.mark.parametrize(
@@ -119,6 +130,8 @@ def test_a_temperature_named_t_is_a_channel(read):
         (CLEAN.replace("\n0.06,", "\n0.01,"), "does not rise at row 3"),
         (CLEAN.replace(ROWS[5], ROWS[5] + ",7"), "Line 7 .* 4 cells"),
         ("x,y\n1.5,\n2.5,\n", "no values in column 'y'"),
+        ("x,y\n1,2,3\n4,5,6\n7,9,1\n", "Line 2 .* 3 cells"),
+        ('x\n1.5\n""\n2.5\n', "row 1"),
         ("x,y\n1.5 kg,2\n2.5 kg,3\n", "'1.5 kg' in row 0"),
         ("12,5\n13,25\n11,75\n", "two columns or one number"),
         ("x\ty\n1,234\t5\n2,345\t6\n", "decimals or thousands"),

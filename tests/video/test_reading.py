@@ -223,12 +223,11 @@ def test_the_real_mouths_lie_inside_their_boxes(data_dir):
         for row in csv.DictReader(listing):
             x, y, width, height = (int(row[key]) for key in ("x", "y", "width", "height"))
             frames = video.read_frames(data_dir / "grid" / row["file"], 60)[int(row["frame"]) :]
-            box = dl.locate_mouth(frames)
-            small_and_dark = np.multiply(dl.locate_mouth(frames[:, ::2, ::2] // 2), 2)
-            np.testing.assert_allclose(small_and_dark, box, atol=0.15 * box.width, err_msg=row["file"])
-            assert box.x < x < x + width < box.x + box.width, row
-            assert box.y < y < y + height < box.y + box.height, row
-            assert box.width < 2.1 * width, row
+            small_and_dark = video.Box(*np.multiply(dl.locate_mouth(frames[:, ::2, ::2] // 2), 2))
+            for box in (dl.locate_mouth(frames), small_and_dark):
+                assert box.x < x < x + width < box.x + box.width, row
+                assert box.y < y < y + height < box.y + box.height, row
+                assert box.width < 2.1 * width, row
 
 
 def test_every_real_clip_is_read_and_the_clips_line_up(data_dir):
