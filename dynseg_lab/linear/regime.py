@@ -18,6 +18,7 @@ from dynseg_lab.linear.timescale import Scale, excerpts, find_stride
 
 LIPS = "lips"
 _CORRELATED = 0.2
+_MANY_CLIPS = 4
 _PROBE_STEPS = 1500
 _LIP_SECONDS = (0.08, 0.12, 0.16)  # up to a syllable
 
@@ -59,7 +60,11 @@ class Regime:
             count = max(drafts, key=lambda draft: merit(draft, self.positions_add_classes)).n_classes
         else:
             count = max(draft.n_classes for draft in drafts)
-        return max((draft for draft in drafts if draft.n_classes == count), key=merit)
+        rivals = [draft for draft in drafts if draft.n_classes == count]
+        if self.name == LIPS and len(frames.sequences) >= _MANY_CLIPS:
+            # A class that one clip has to itself describes its light or its crop, not a movement.
+            rivals = [draft for draft in rivals if draft.least_shared > 1] or rivals
+        return max(rivals, key=merit)
 
 
 def choose_regime(
@@ -76,7 +81,7 @@ def choose_regime(
             LIPS,
             stride,
             shortest=sorted({max(3, round(seconds * rate)) for seconds in _LIP_SECONDS}),
-            trials=[(1, 1), (0.3, 1)],
+            trials=[(0.3, 1), (1, 1), (2, 1)],
             position_share=0.5,
             positions_add_classes=True,
             switch_cost=max(rate, 25) / 12.5,  # a faster camera counts the same evidence more often

@@ -55,6 +55,13 @@ class Draft:
         return 1 + max(int(found.labels.max()) for found in self.segmentations)
 
     @property
+    def least_shared(self) -> int:
+        """In how few sequences a class occurs."""
+        return int(
+            np.bincount(np.concatenate([np.unique(found.labels) for found in self.segmentations])).min()
+        )
+
+    @property
     def n_switches(self) -> int:
         return sum(int(np.count_nonzero(np.diff(found.labels))) for found in self.segmentations)
 
