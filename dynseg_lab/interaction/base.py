@@ -2,6 +2,8 @@
 
 import itertools
 import threading
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache as remembered
 from numbers import Integral
 from typing import Any, Self
@@ -14,6 +16,7 @@ from dynseg_lab.arrays import Floats
 from dynseg_lab.errors import InputError, check_choice, check_count, check_number
 from dynseg_lab.estimator import Segmenter
 from dynseg_lab.fitting import Progress, ProgressCallback, StageCache, Stages
+from dynseg_lab.interaction.agent_model import AgentModel
 from dynseg_lab.interaction.coupling import PartnerView
 from dynseg_lab.interaction.encoding import Track
 from dynseg_lab.interaction.gibbs import decode, in_blocks
@@ -87,7 +90,8 @@ class BaseGPHSMM(Segmenter):
         With coupling, each agent is scored given the best segmentation of the other.
         """
         layout, tracks = self._encode(data)
-        tables = itertools.chain.from_iterable(self._tables(tracks))
+        models = [replace(m, motion=m.motion and replace(m.motion, weight=1.0)) for m in self.agent_models_]
+        tables = itertools.chain.from_iterable(self._tables(tracks, models))
         return sum(semimarkov.forward(scores).log_likelihood for scores in tables) / int(layout.bounds[-1])
 
     def score_tables(self, data: Any) -> list[Any]:
@@ -96,7 +100,9 @@ class BaseGPHSMM(Segmenter):
         Rows are steps of ``stride_`` frames. Columns are the agent's classes in rising order.
         """
         layout, tracks = self._encode(data)
-        return layout.by_recording([list(own) for own in zip(*self._tables(tracks), strict=True)])
+        return layout.by_recording(
+            [list(own) for own in zip(*self._tables(tracks, self.agent_models_), strict=True)]
+        )
 
     def boundary_probabilities(self, data: Any) -> list[Any]:
         """For each frame, the probability that an action starts there or has just ended.
@@ -105,7 +111,7 @@ class BaseGPHSMM(Segmenter):
         """
         layout, tracks = self._encode(data)
         found: list[list[Floats]] = [[] for _ in tracks]
-        for tables, n_frames in zip(self._tables(tracks), layout.n_frames, strict=True):
+        for tables, n_frames in zip(self._tables(tracks, self.agent_models_), layout.n_frames, strict=True):
             for own, model, scores in zip(found, self.agent_models_, tables, strict=True):
                 own.append(np.zeros(n_frames))
                 own[-1][:: self.stride_] = _boundaries(scores, model.classes == self.settings_.rest)
@@ -183,16 +189,14 @@ class BaseGPHSMM(Segmenter):
         with _blas().limit(limits=1, user_api="blas"):
             return decode(self.agent_models_, in_blocks(tracks), self.settings_)
 
-    def _tables(self, tracks: list[Track]) -> Any:
+    def _tables(self, tracks: list[Track], models: list[AgentModel]) -> Iterator[list[semimarkov.Scores]]:
         """For each recording in turn, every agent's scores."""
         for index in range(len(tracks[0].bounds) - 1):
             parts = [track.part(index, index + 1) for track in tracks]
             views: list[PartnerView | None] = [None] * len(parts)
             if self.settings_.coupled:
                 views = [PartnerView(c, parts[0].bounds, self.settings_.max_lag) for c in self._decode(parts)]
-            yield [
-                m.scores(p, view) for m, p, view in zip(self.agent_models_, parts, views[::-1], strict=True)
-            ]
+            yield [m.scores(p, view) for m, p, view in zip(models, parts, views[::-1], strict=True)]
 
     def _curves(self, agent: int) -> dict[int, ClassCurve]:
         self._check_fitted()

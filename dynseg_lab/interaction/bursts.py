@@ -5,7 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynseg_lab.arrays import Floats, Ints
-from dynseg_lab.interaction.smoothing import filtered, left_out_errors, slope_filter, white_noise
+from dynseg_lab.interaction.pieces import burst_shapes
+from dynseg_lab.interaction.smoothing import (
+    filtered,
+    signal_shares,
+    slope_filter,
+    white_noise,
+)
 from dynseg_lab.interaction.spans import bridged, true_runs
 
 # Movement this many times faster than rest is beyond doubt.
@@ -33,6 +39,8 @@ class Bursts:
 
 def find_bursts(values: Floats, bounds: Ints, width: float, *, expected: bool) -> Bursts | None:
     """The spans of movement, if the agent is still between them. `expected` lowers the burden of proof."""
+    if signal_shares(values).max() < min(6 / np.sqrt(len(values)), 0.5):
+        return None
     found = _bursts_at(values, bounds, width)
     # Noise that lingers from frame to frame passes for signal, and needs more smoothing than it asks for.
     while found and found.contrast < _CLEAR:
@@ -44,9 +52,44 @@ def find_bursts(values: Floats, bounds: Ints, width: float, *, expected: bool) -
         ):
             break
         found = wider
-    if not found or found.fast < 1.6 or (found.still > 1.5 and found.contrast < _CLEAR):
+    if not found or found.fast < 1.6:
         return None
-    return found if expected or (len(found.starts) > 2 and not _are_steps(values, bounds, found)) else None
+    rests = found.still < 1.5 or found.contrast > _CLEAR
+    distinct = found.contrast > _CLEAR / 2 and len(found.starts) > 2
+    if expected:
+        return found if rests or (distinct and _repeat(values, found)) else None
+    return (
+        found
+        if rests and distinct and (_repeat(values, found) or level_changes(values, found) is not None)
+        else None
+    )
+
+
+def level_changes(values: Floats, bursts: Bursts) -> Ints | None:
+    """Where the bursts jump, if steps fit them better than ramps do: smoothing made movements of them."""
+    length = int(np.median(bursts.stops - bursts.starts))
+    if length < 6:  # Too few frames to tell; and with so little smoothing, `find_jumps` sees any steps.
+        return None
+    offsets = np.arange(-length, length + 1)
+    middles = (bursts.starts + bursts.stops) // 2
+    windows = values[np.clip(middles[:, None] + offsets, 0, len(values) - 1)]
+    places = np.arange(-(length // 2), length // 2 + 1)
+    fits = []
+    for rise in (1, max(2, length / 4), max(3, length / 2)):
+        ramps = np.clip((offsets - places[:, None] + 0.5) / rise, -0.5, 0.5)
+        ramps -= ramps.mean(axis=1, keepdims=True)
+        fits.append(((ramps @ windows) ** 2).sum(axis=2) / (ramps**2).sum(axis=1))
+    if np.argmax([fit.max(axis=1).sum() for fit in fits]) > 0:
+        return None
+    return np.clip(middles + places[fits[0].argmax(axis=1)], 0, len(values))
+
+
+def _repeat(values: Floats, bursts: Bursts) -> bool:
+    """Whether most bursts have a close twin, as actions do and stretches of random activity do not."""
+    shapes = burst_shapes(values, bursts.starts[:200], bursts.stops[:200])
+    sizes = (shapes**2).sum(axis=1)
+    distances = sizes + sizes[:, None] - 2 * shapes @ shapes.T + np.diag(np.full(len(sizes), np.inf))
+    return len(sizes) < 8 or bool(np.median(distances.min(axis=1) / (sizes + 1e-9)) < 0.4)
 
 
 def _bursts_at(values: Floats, bounds: Ints, width: float) -> Bursts | None:
@@ -80,15 +123,3 @@ def _two_means_threshold(values: Floats) -> float:
     below = np.arange(1, len(ordered))
     between = np.cumsum(ordered - ordered.mean())[:-1] ** 2 / (below * below[::-1])
     return float(ordered[np.argmax(between) :][:2].mean())
-
-
-def _are_steps(values: Floats, bounds: Ints, bursts: Bursts) -> bool:
-    """Whether a single step fits the bursts better than a smooth curve: then they are changes of level."""
-    errors, saved = left_out_errors(values, bounds, bursts.width), 0.0
-    for start, stop in zip(bursts.starts[:200], bursts.stops[:200], strict=True):
-        if stop - start > 1:
-            centred = values[start:stop] - values[start:stop].mean(axis=0)
-            before = np.arange(1, stop - start)
-            by_step = (np.cumsum(centred, axis=0)[:-1] ** 2).sum(axis=1) * (1 / before + 1 / before[::-1])
-            saved += (errors[start:stop] ** 2).sum() - (centred**2).sum() + by_step.max()
-    return saved > 0

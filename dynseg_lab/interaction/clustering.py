@@ -48,11 +48,35 @@ class Tree:
         return labels
 
 
+def average_linkage_labels(descriptors: Floats, sizes: Ints, count: int, least_size: float) -> Ints:
+    """Classes of unequal size, where Ward's tree would split the common ones and lump the rare.
+
+    The tree is cut finer until `count` branches reach `least_size`; smaller ones join the nearest of those.
+    """
+    descriptors, chosen = descriptors.round(6), _sample(len(descriptors))
+    sample, weights = descriptors[chosen], sizes[chosen] * sizes.sum() / sizes[chosen].sum()
+    if len(sample) <= count:
+        return _nearest(descriptors, sample)
+    merges, best, smallest = linkage(sample, "average"), chosen, -1.0
+    for branches in range(count, min(len(sample), 4 * count) + 1):
+        labels = fcluster(merges, branches, "maxclust") - 1
+        reached = np.sort(np.bincount(labels, weights, count))[-count]
+        if reached > smallest:
+            best, smallest = labels, reached
+        if reached >= least_size:
+            break
+    members = (np.argsort(-np.bincount(best, weights), kind="stable")[:count, None] == best) * weights
+    return _nearest(descriptors, members @ sample / members.sum(axis=1, keepdims=True))
+
+
+def _sample(n_pieces: int) -> Ints:
+    return np.sort(np.random.default_rng(0).permutation(n_pieces)[:_MOST_PIECES_FOR_TREE])
+
+
 def grow_tree(descriptors: Floats) -> Tree:
     # Rounding keeps ties as ties, whatever units the data came in.
     descriptors = descriptors.round(6)
-    chosen = np.random.default_rng(0).permutation(len(descriptors))[:_MOST_PIECES_FOR_TREE]
-    sample = descriptors[np.sort(chosen)]
+    sample = descriptors[_sample(len(descriptors))]
     merges = linkage(sample, "ward") if len(sample) > 1 else np.zeros((0, 4))
     gains = np.append(len(sample) * (sample.mean(axis=0) ** 2).sum(), merges[::-1, 2] ** 2 / 2)
     return Tree(descriptors, sample, merges, gains / (gains.sum() + 1e-12))

@@ -9,7 +9,7 @@ from dynseg_lab.errors import InputError
 from dynseg_lab.features import Projection, channel_scale, fit_projection
 from dynseg_lab.inputs import match_channels
 from dynseg_lab.interaction.roles import Role
-from dynseg_lab.interaction.smoothing import filtered, slope_filter
+from dynseg_lab.interaction.smoothing import despiked, filtered, slope_filter
 from dynseg_lab.interaction.spans import block_edges, block_means, covered
 from dynseg_lab.interaction.utterances import Phrasing
 from dynseg_lab.recording import Recording
@@ -84,7 +84,7 @@ class Encoder:
         edges = block_edges(bounds, stride)
         features = positions(role, self.projection)
         if self.smoothing:
-            features = filtered(features, bounds, slope_filter(self.smoothing)) / self.scale
+            features = filtered(despiked(features), bounds, slope_filter(self.smoothing)) / self.scale
         speaking, steps, ids = np.zeros(len(edges) - 1, np.int64), edges[:0], edges[:0]
         if self.phrasing is not None:
             spoken = self.phrasing.place(role)

@@ -5,11 +5,11 @@ import numpy as np
 from dynseg_lab.arrays import Floats, Ints
 from dynseg_lab.interaction.pieces import Pieces
 from dynseg_lab.interaction.smoothing import white_noise
-from dynseg_lab.interaction.spans import Cuts, block_edges, recording_of
+from dynseg_lab.interaction.spans import block_edges, recording_of
 from dynseg_lab.semimarkov import Scores, viterbi
 
 # In the flow, variation below this share of a channel's variance does not tell one class from another.
-FLOW_FLOOR = 0.1
+_FLOOR = 0.1
 _FLOW_CHANNELS, _LONGEST_STRETCH = 12, 16
 
 
@@ -20,7 +20,7 @@ def flow_period(values: Floats, velocities: Floats) -> float:
 
 
 def flow_pieces(values: Floats, velocities: Floats, bounds: Ints, period: float) -> Pieces:
-    """Stretches over which the mean and covariance hold, cut into pieces of about one period."""
+    """Stretches over which the mean and covariance hold, described by those and the velocity's covariance."""
     if values.shape[1] > _FLOW_CHANNELS:
         axes = np.linalg.eigh(values.T @ values)[1][:, -_FLOW_CHANNELS:]
         values, velocities = values @ axes, velocities @ axes
@@ -30,9 +30,8 @@ def flow_pieces(values: Floats, velocities: Floats, bounds: Ints, period: float)
     means, spreads = _mean_and_covariance(_moments(values, stretches))
     _, speeds = _mean_and_covariance(_moments(velocities / (velocities.std() + 1e-9), stretches))
     descriptors = np.hstack([2 * means, _flat_logarithm(spreads), _flat_logarithm(speeds)])
-    cuts = Cuts(stops, np.arange(len(stops))).split(int(1.5 * period))
-    descriptors = descriptors[cuts.labels] - descriptors[cuts.labels].mean(axis=0)
-    return Pieces(cuts.starts, cuts.stops, descriptors, "flow", int(period / 2), int(2 * period))
+    descriptors -= descriptors.mean(axis=0)
+    return Pieces(stretches[:-1], stops, descriptors, "flow", int(period / 2), int(2 * period))
 
 
 def _moments(values: Floats, edges: Ints) -> Floats:
@@ -45,7 +44,7 @@ def _moments(values: Floats, edges: Ints) -> Floats:
 def _mean_and_covariance(moments: Floats) -> tuple[Floats, Floats]:
     scaled = moments / moments[:, :1, :1]
     means = scaled[:, 0, 1:]
-    floor = FLOW_FLOOR * np.eye(means.shape[1])
+    floor = _FLOOR * np.eye(means.shape[1])
     return means, scaled[:, 1:, 1:] - means[:, :, None] * means[:, None] + floor
 
 

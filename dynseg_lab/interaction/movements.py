@@ -11,6 +11,7 @@ from dynseg_lab.interaction.agent_model import AgentModel
 from dynseg_lab.interaction.encoding import Encoder, Track, positions
 from dynseg_lab.interaction.onsets import find_onsets
 from dynseg_lab.interaction.roles import Role
+from dynseg_lab.interaction.smoothing import despiked
 from dynseg_lab.interaction.spans import Cuts
 
 
@@ -76,7 +77,7 @@ def learn_habits(
     if encoder.smoothing and rest >= 0:
         rows = [row for row, c in enumerate(classes) if c != rest and members[row].any() and not phrases[row]]
         groups = [(spans.starts[own], spans.stops[own], before[own]) for own in members[rows] > 0]
-        onsets[rows] = find_onsets(positions(role, projection), groups)
+        onsets[rows] = find_onsets(despiked(positions(role, projection)), groups)
     return Habits(phrases, start + projection.mean, shift * moved, aimed, onsets)
 
 

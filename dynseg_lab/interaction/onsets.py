@@ -37,10 +37,10 @@ def _mean_rise(values: Floats, starts: Ints, stops: Ints, earliest: Ints) -> tup
     offsets = np.arange(-int(1.25 * length) - 2, int(length / 2) + 2)
     path = values[np.clip(middles[:, None] + offsets, earliest[:, None], stops[:, None] - 1)].mean(axis=0)
     path -= path[: int(length / 2) + 1].mean(axis=0)
-    # The channel that travels farthest against its roughness is the one to time.
+    # Time the channel that travels farthest against its roughness; rather one that stays than one that swings.
     farthest = path[np.abs(path).argmax(axis=0), np.arange(path.shape[1])]
-    weights = (farthest / (np.abs(np.diff(path, 2, axis=0)).mean(axis=0) + 1e-9)) ** 2
-    channel = int(np.argmax(weights))
+    travel = np.abs(farthest) + 3 * np.abs(path[-1])
+    channel = int(np.argmax(travel / (np.abs(np.diff(path, 2, axis=0)).mean(axis=0) + 1e-9)))
     rise = path[:, channel] / (farthest[channel] or 1)
     stop = int(np.argmax(rise)) + 1
     return (offsets + np.mean(middles - starts))[:stop], rise[:stop]

@@ -10,7 +10,8 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from dynseg_lab.arrays import Floats, Ints
-from dynseg_lab.interaction.smoothing import signal_shares
+from dynseg_lab.interaction.smoothing import signal_shares, white_noise
+from dynseg_lab.interaction.spans import block_means
 
 _PHASES = 8
 
@@ -38,8 +39,8 @@ def burst_pieces(starts: Ints, stops: Ints, descriptors: Floats) -> Pieces:
     return Pieces(starts, stops, descriptors, "bursts", max(1, round(short / 3)), int(1.5 * long) + 1)
 
 
-def shape_pieces(values: Floats, bounds: Ints, min_length: int | None) -> Pieces | None:
-    """Pieces between sudden jumps, if the recordings have such jumps throughout."""
+def find_jumps(values: Floats, bounds: Ints, min_length: int | None) -> Ints | None:
+    """The frames at which the motion jumps, if it has sudden jumps that stand clear of its usual steps."""
     steps = np.diff(values, axis=0, prepend=values[:1])
     steps[bounds[:-1]] = 0
     sizes = np.sqrt(np.einsum("td,td->t", steps, steps))
@@ -50,23 +51,39 @@ def shape_pieces(values: Floats, bounds: Ints, min_length: int | None) -> Pieces
     if len(jumps) < 2:
         return None
     # A quick movement carries on over the neighbouring frames, and a glitch comes straight back.
-    around = steps[jumps - 1] + steps[np.minimum(jumps + 1, len(steps) - 1)]
-    carried = np.einsum("td,td->t", around, steps[jumps]) / sizes[jumps] ** 2
-    sudden = np.abs(carried) < 0.5
-    if sudden.mean() < 0.6:
+    excess = np.append(sizes**2 - usual**2, [0, 0])
+    sudden = excess[jumps[:, None] + [-2, -1, 1, 2]].sum(axis=1) < 0.4 * excess[jumps]
+    weights = sizes[jumps] - threshold
+    typical = np.average(sizes[jumps], weights=weights)
+    if np.average(sudden, weights=weights) < 0.7 or typical < 1.25 * threshold:
         return None
-    edges = np.union1d(jumps[np.abs(carried) < 0.7], bounds)
+    return jumps[(sizes[jumps] > typical / 4) & (sudden | (sizes[jumps] > typical / 2))]
+
+
+def shape_pieces(values: Floats, bounds: Ints, jumps: Ints) -> Pieces | None:
+    """The pieces between jumps, unless they are too short or too wiggly to be single shapes."""
+    edges = np.union1d(jumps, bounds)
     starts, lengths = edges[:-1], np.diff(edges)
-    short, usual_length, long = np.quantile(lengths, [0.1, 0.5, 0.9])
-    if usual_length < 3:
+    short, usual, long = np.quantile(lengths, [0.1, 0.5, 0.9])
+    if usual < 3:
         return None
-    # Shapes are compared step by step from their start, as the model will compare them.
-    opening = np.minimum(np.arange(int(0.75 * usual_length) + 1), lengths[:, None] - 1)
-    edges_of_phases = np.unique(np.linspace(0, opening.shape[1], _PHASES + 1).astype(int))
-    phases = np.add.reduceat(values[starts[:, None] + opening], edges_of_phases[:-1], axis=1)
-    descriptors = (phases / np.diff(edges_of_phases)[:, None]).reshape(len(starts), -1)
-    shortest = max(1, int(0.6 * max(short, usual_length / 2)))
-    return Pieces(starts, edges[1:], descriptors, "shapes", shortest, int(1.3 * long) + 1)
+    if np.average(lengths, weights=lengths) > 4 * _PHASES:
+        blocks = np.unique(starts[:, None] + lengths[:, None] * np.arange(_PHASES + 1) // _PHASES)
+        outline = np.repeat(block_means(values, blocks), np.diff(blocks), axis=0)
+        if (values - outline).var(axis=0).sum() - (white_noise(values) ** 2).sum() > 0.15 * values.var(
+            axis=0
+        ).sum():
+            return None
+    shortest, longest = max(1, int(0.6 * max(short, usual / 3))), int(1.3 * min(long, 2 * usual)) + 1
+    return Pieces(starts, edges[1:], opening_shapes(values, starts, lengths), "shapes", shortest, longest)
+
+
+def opening_shapes(values: Floats, starts: Ints, lengths: Ints) -> Floats:
+    """The first part of each span, step by step from its start, as the model will compare them."""
+    opening = np.minimum(np.arange(int(0.75 * np.median(lengths)) + 1), lengths[:, None] - 1)
+    edges = np.unique(np.linspace(0, opening.shape[1], _PHASES + 1).astype(int))
+    phases = np.add.reduceat(values[starts[:, None] + opening], edges[:-1], axis=1)
+    return (phases / np.diff(edges)[:, None]).reshape(len(starts), -1)
 
 
 def burst_shapes(values: Floats, starts: Ints, stops: Ints) -> Floats:

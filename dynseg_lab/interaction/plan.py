@@ -7,11 +7,12 @@ import numpy as np
 
 from dynseg_lab.arrays import Ints
 from dynseg_lab.errors import InputError
+from dynseg_lab.interaction.clustering import grow_tree
 from dynseg_lab.interaction.counts import tally
 from dynseg_lab.interaction.encoding import Track
-from dynseg_lab.interaction.flow import FLOW_FLOOR
 from dynseg_lab.interaction.gibbs import Corpus, in_blocks
 from dynseg_lab.interaction.motion import USUAL_NOISE, likeliest_width
+from dynseg_lab.interaction.pieces import opening_shapes
 from dynseg_lab.interaction.roles import Role
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts, block_edges
@@ -23,6 +24,8 @@ MOST_TABLE_BYTES = 2_000_000_000
 # Longer segments gain nothing from more steps than this, and each step costs time at every frame.
 _ENOUGH_STEPS = 48
 _LEAST_NOISE = 1e-3
+# Real movement strays smoothly from its class: errors are never tiny, and each lasts for a few steps.
+_FLOW_NOISE, _FLOW_WEIGHT = 0.03, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +49,29 @@ class Plan:
     lengths: tuple[int, int]
 
     def start(self, rng: np.random.Generator, *, first: bool) -> list[Cuts]:
-        """The first restart clusters the pieces by Ward's tree, and the others from random centres."""
+        """The first restart cuts a tree of the pieces. If they are bursts, others try random centres."""
         settings, bounds = self.settings, self.corpus.bounds
         if self.random_start:
             lengths = settings.shortest, settings.longest
             return [random_cuts(bounds, *lengths, settings.n_classes, rng) for _ in self.tracks]
-        if first:
+        if first or self.grouping.rest == NO_REST:
             return self.first_start
         return self.grouping.cuts(self.class_counts, self.step_edges, bounds, settings, rng)
+
+    def regrouped(self, cuts: list[Cuts], rng: np.random.Generator | None) -> list[Cuts] | None:
+        """The same segments, clustered afresh by shape; None where that would not help.
+
+        Sweeps find boundaries well, but cannot split one class and join two others. Classes that mostly follow
+        themselves are lasting activities, which a comparison of shapes would break up by phase.
+        """
+        if self.random_start or self.grouping.rest != NO_REST or len(cuts) > 1:
+            return None
+        own = cuts[0]
+        by_chance = ((np.bincount(own.labels) / len(own.labels)) ** 2).sum()
+        if np.count_nonzero(np.diff(own.labels) == 0) / len(own.labels) > by_chance + 0.35 * (1 - by_chance):
+            return None
+        tree = grow_tree(opening_shapes(self.tracks[0].features, own.starts, own.lengths))
+        return [Cuts(own.stops, tree.labels(self.settings.n_classes, rng))]
 
 
 def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, Any]) -> Plan:
@@ -86,8 +104,8 @@ def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, An
         coupled=len(roles) > 1 and bool(parameters["coupling"]),
         kernel_width=(parameters["kernel_width"] or 0) / stride,
         noise=parameters["noise"] or (USUAL_NOISE if paper else None),
-        floors=tuple(FLOW_FLOOR if survey.pieces.style == "flow" else _LEAST_NOISE for survey in surveys),
-        weights=tuple(1.0 if paper else stride / max(stride, 2.5 * e.smoothing) for e in encoders),
+        floors=tuple(_FLOW_NOISE if survey.pieces.style == "flow" else _LEAST_NOISE for survey in surveys),
+        weights=tuple(1.0 if paper else _weight(survey, stride) for survey in surveys),
         pooled_motion=paper and len(roles) > 1 and same_channels(roles),
         word_prior=parameters.get("word_prior", 0.05),
         transition_prior=parameters["transition_prior"],
@@ -135,6 +153,12 @@ def _stride(shortest: int, longest: int) -> int:
     """The finest stride that needs few enough steps, of those that leave a length in the range."""
     wanted = -(-longest // _ENOUGH_STEPS)
     return next((s for s in range(wanted, 0, -1) if longest // s * s >= shortest), 1)
+
+
+def _weight(survey: Survey, stride: int) -> float:
+    """The share of a step's error that is new, and so what its log density should count for."""
+    smoothed = stride / max(stride, 2.5 * survey.encoder.smoothing)
+    return min(smoothed, _FLOW_WEIGHT) if survey.pieces.style == "flow" else smoothed
 
 
 def _max_lag(surveys: list[Survey], parameters: dict[str, Any], max_length: int, stride: int) -> int:

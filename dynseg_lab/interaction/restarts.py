@@ -71,7 +71,11 @@ def _run(
     rng = np.random.default_rng(seed)
     start = plan.start(rng, first=restart == 0)
     chain, run = Chain(plan.corpus, start, plan.speaks, plan.settings), Run([start], [np.nan])
-    for _ in range(n_sweeps):
+    # Only later restarts take the risk of regrouping, and early enough to settle again.
+    regroupings = {3 * n_sweeps // 10, 6 * n_sweeps // 10} - {0} if restart else set()
+    for sweep in range(n_sweeps):
+        if sweep in regroupings and (cuts := plan.regrouped(run.states[-1], rng if restart > 1 else None)):
+            chain = Chain(plan.corpus, cuts, plan.speaks, plan.settings)
         total = 0.0
         if cancel is not None and cancel.is_set():
             return run

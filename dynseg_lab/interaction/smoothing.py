@@ -49,6 +49,15 @@ def best_width(values: Floats, bounds: Ints) -> float:
     return width
 
 
+def despiked(values: Floats) -> Floats:
+    """Standardised values without a tracker's glitches: single frames far outside both their neighbours."""
+    before, middle, after = values[:-2], values[1:-1], values[2:]
+    median = np.clip(middle, np.minimum(before, after), np.maximum(before, after))
+    cleaned = values.copy()
+    cleaned[1:-1] = np.where(np.abs(middle - median) > 6 * white_noise(values) + 0.2, median, middle)
+    return cleaned
+
+
 def signal_shares(values: Floats) -> Floats:
     """The part of each channel's variance that is not white noise."""
     return np.clip(1 - white_noise(values) ** 2 / (values.var(axis=0) + 1e-12), 0, 1)

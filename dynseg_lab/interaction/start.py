@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynseg_lab.arrays import Ints
-from dynseg_lab.interaction.clustering import Tree, grow_tree, share_classes
+from dynseg_lab.interaction.clustering import Tree, average_linkage_labels, grow_tree, share_classes
 from dynseg_lab.interaction.pieces import Pieces
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts, recording_of
@@ -44,10 +44,21 @@ class Grouping:
         """Each agent's pieces with their classes. With too few classes to go round, the last one is shared."""
         found, first = {}, self.rest + 1
         for members, tree, count in zip(self.members, self.trees, counts, strict=True):
-            labels = np.minimum(first + tree.labels(count, rng), settings.n_classes - 1)
-            sizes = np.cumsum([len(self.pieces[member].starts) for member in members])
-            for agent, own in zip(members, np.split(labels, sizes[:-1]), strict=True):
-                found[agent] = _in_steps(self.pieces[agent], own, step_edges, bounds).split(settings.longest)
+            group = [self.pieces[member] for member in members]
+            if group[0].style == "flow":
+                sizes = np.concatenate([pieces.stops - pieces.starts for pieces in group])
+                least = max(0.7 * group[0].longest, sizes.sum() / count / 5)
+                labels = average_linkage_labels(tree.descriptors, sizes, count, least)
+            else:
+                labels = tree.labels(count, rng)
+            # A stretch of flow holds several segments, and they need room to grow.
+            longest = settings.longest - (settings.longest - settings.shortest) // 3 * (
+                group[0].style == "flow"
+            )
+            for agent, pieces in zip(members, group, strict=True):
+                own, labels = np.split(labels, [len(pieces.starts)])
+                own = np.minimum(first + own, settings.n_classes - 1)
+                found[agent] = _in_steps(pieces, own, step_edges, bounds).split(longest)
             first += count
         return [found[agent] for agent in range(len(self.pieces))]
 

@@ -8,12 +8,12 @@ from dynseg_lab.arrays import Floats, Ints
 from dynseg_lab.errors import InputError
 from dynseg_lab.features import Projection
 from dynseg_lab.interaction import pieces
-from dynseg_lab.interaction.bursts import Bursts, find_bursts
+from dynseg_lab.interaction.bursts import Bursts, find_bursts, level_changes
 from dynseg_lab.interaction.encoding import Encoder, learn_projection, positions
 from dynseg_lab.interaction.flow import flow_period, flow_pieces
 from dynseg_lab.interaction.pieces import Pieces
 from dynseg_lab.interaction.roles import Role
-from dynseg_lab.interaction.smoothing import best_width, filtered, slope_filter
+from dynseg_lab.interaction.smoothing import best_width, despiked, filtered, slope_filter
 from dynseg_lab.interaction.spans import bridged
 from dynseg_lab.interaction.utterances import Spoken, learn_phrasing, word_bags
 
@@ -70,11 +70,15 @@ def _survey_role(role: Role, projection: Projection | None, words: tuple[str, ..
     expected = bool(words) or hints.features == "velocities"
     found, width, bursts = None, 0.0, None
     if projection is not None:
-        found = None if expected else pieces.shape_pieces(values, bounds, hints.min_length)
-        if found is None:
-            width = best_width(values, bounds)
-            bursts = find_bursts(values, bounds, width, expected=expected)
-            width = bursts.width if bursts else width
+        jumps = None if expected else pieces.find_jumps(values, bounds, hints.min_length)
+        found = None if jumps is None else pieces.shape_pieces(values, bounds, jumps)
+    if projection is not None and found is None:
+        values = despiked(values)
+        width = best_width(values, bounds)
+        bursts = find_bursts(values, bounds, width, expected=expected)
+        width = bursts.width if bursts else width
+        if bursts and not expected and (jumps := level_changes(values, bursts)) is not None:
+            found, bursts = pieces.shape_pieces(values, bounds, jumps), None
     if spoken or bursts:
         found = _actions(values, bounds, spoken, bursts)
     found = found or _flow(values, bounds, width, hints)
