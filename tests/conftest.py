@@ -22,3 +22,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "data_dir" in item.fixturenames:
             item.add_marker("real_data")
+
+
+@pytest.fixture(scope="session")
+def grid_clips(data_dir):
+    """All 25 clips of one speaker."""
+    from dynseg_lab import datasets
+
+    return datasets.load_grid()
