@@ -15,6 +15,8 @@ from dynseg_lab.errors import InputError
 
 Folder = str | os.PathLike[str] | None
 
+# The reader's other JupyterLab extensions need parts of JupyterLab that Voilà lacks.
+_VOILA_EXTENSIONS = ("anywidget", "@jupyter-widgets/jupyterlab-manager", "@voila-dashboards/widgets-manager8")
 # A presented page runs by itself, and is the only one that its server has.
 _RUN_ALL_PARAGRAPH = re.compile(r"^\(Choose \*\*Run ▸ Run All Cells(.+\n?)+", re.MULTILINE)
 _LESSON_LINK = re.compile(r"\[([^\]]+)\]\(\w+\.ipynb\)")
@@ -54,20 +56,23 @@ def present(lesson: int, folder: Folder = None, *, voila_options: Sequence[str] 
     # The page is a temporary file, but paths in the lesson mean what they mean in JupyterLab.
     home = edited.parent if path == edited else Path.cwd()
     notebook.cells.insert(0, nbformat.v4.new_code_cell(f"import os; os.chdir({str(home)!r})"))
+    extensions = [f"--VoilaConfiguration.extension_allowlist={name}" for name in _VOILA_EXTENSIONS]
     with tempfile.TemporaryDirectory(prefix="dynseg-present-") as stage:
         page = Path(stage) / original.name
         nbformat.write(notebook, page)
-        return _serve(["voila", str(page), *voila_options], Path(stage))
+        return _serve(["voila", str(page), "--template=lecture", *extensions, *voila_options], Path(stage))
 
 
 def _serve(arguments: Sequence[str], folder: Path) -> int:
     # Notebook terminals and `!dynseg-lab` should find this environment even if it was never activated.
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
+    templates = [str(Path(__file__).parent / "jupyter"), *filter(None, [os.environ.get("JUPYTER_PATH")])]
+    environment = os.environ | {"PATH": path, "JUPYTER_PATH": os.pathsep.join(templates)}
     python = [sys.executable, "-m"]
     quiet = subprocess.DEVNULL
     with (
         subprocess.Popen([*python, "dynseg_lab.course.warm_up", "--background"], stdout=quiet) as compiler,
-        subprocess.Popen([*python, *arguments], cwd=folder, env=os.environ | {"PATH": path}) as server,
+        subprocess.Popen([*python, *arguments], cwd=folder, env=environment) as server,
     ):
         # Ctrl+C reaches the server from the terminal, and it may ask before it stops.
         handlers = {signal.SIGINT: lambda *_: None, signal.SIGTERM: lambda *_: server.terminate()}
