@@ -160,10 +160,11 @@ class Brush:
 
     def _text(self) -> None:
         names = ("text", "text_font_size", "text_color", "text_align", "text_baseline")
-        # A bar's label is left out where it would not fit, as the page does.
+        # A timeline filters its labels in the page: by their room, and by the ink that suits each bar.
         rooms = np.full(self._count, np.inf)
         if {"left", "right", "middle"} <= self._data.keys():
-            rooms = self._x(self._data["right"]) - self._x(self._data["left"])
+            widths = self._x(self._data["right"]) - self._x(self._data["left"])
+            rooms = widths * np.equal(self._data["ink"], self._column("text_color"))
         rows = self._rows(self._points(), *map(self._column, names), rooms)
         for x, y, text, size, color, align, baseline, room in rows:
             pixels = self._zoom * float(size.removesuffix("px"))

@@ -67,7 +67,8 @@ class ClassCountPlot:
 
         first = int(np.clip(n_classes - _MOST_ROWS + 1, min(2, n_classes), None))
         shown = range(first, min(first + _MOST_ROWS, levels.top + 1))
-        self._rows = {n: reel.join_segments(levels.segmentations(n)) for n in shown}
+        cuts = {n: reel.join_segments(levels.segmentations(n)).frame_labels for n in shown}
+        self._rows = {n: Segmentation.from_frame_labels(labels) for n, labels in cuts.items()}
         names = {n: f"▸ N = {n}" if n == n_classes else f"N = {n}" for n in shown}
         self.timeline.show_reel(reel, {names[n]: found for n, found in self._rows.items()})
         found, y = self._rows[n_classes], self.timeline.first_row + n_classes - first

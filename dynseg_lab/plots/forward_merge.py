@@ -72,10 +72,8 @@ class ForwardMergePlot:
         self._past = theme.source("x", "y", "color", "marker", "size")
         dots = {name: name for name in ("x", "y", "marker", "size")} | {"fill_color": "color"}
         plot.scatter(**dots, source=self._all, line_color=None, fill_alpha=0.4)
-        self._limits = theme.source("x", "y", "color", "text", "baseline", name="thresholds")
+        self._limits = theme.source("y", "color", name="thresholds")
         plot.hspan(y="y", source=self._limits, line_color="color", line_width=1.5)
-        style = theme.text_style(11, text_align="right", text_baseline="baseline", text_color="color")
-        plot.text("x", "y", "text", source=self._limits, **style)
         plot.scatter(**dots, source=self._past, line_color=None, level="overlay")
         plot.vspan(x="x", source=self._timeline.playhead, line_color=theme.INK, level="overlay")
         # A legend shows only glyphs that have a point, so each gets one out of sight.
@@ -84,7 +82,9 @@ class ForwardMergePlot:
             for color, marker, name, _ in reversed(_LOOKS.values())
             if name
         }
-        theme.legend(plot, keys)
+        for name, color in (("Th_update", theme.GOOD), ("Th_merge", theme.BAD)):
+            keys[name] = plot.line([0, 1], [2 * low] * 2, color=color, line_width=2)
+        theme.legend(plot, keys).margin = 2
         wide = {"sizing_mode": "stretch_width"}
         top = row(self._lips.figure, self._window.figure, self._trellis.figure, **wide)
         self.layout = column(top, plot, self._timeline.figure, **wide)
@@ -114,14 +114,7 @@ class ForwardMergePlot:
         self._all.data = dots = dots | {"color": _COLORS[actions], "marker": _MARKERS[actions]}
         animation.reveal(self._past, **dots)
         limits = squash(np.clip([merge.merge_threshold, merge.update_threshold], LOWEST, HIGHEST))
-        merge_is_lower = limits[0] <= limits[1]
-        self._limits.data = {
-            "x": [0.995 * len(reel)] * 2,
-            "y": limits,
-            "color": [theme.BAD, theme.GOOD],
-            "text": ["Th_merge", "Th_update"],
-            "baseline": ["top", "bottom"] if merge_is_lower else ["bottom", "top"],
-        }
+        self._limits.data = {"y": limits, "color": [theme.BAD, theme.GOOD]}
         animation.frames(self._timeline.playhead, x=frames + 0.5)
         for figure in (self.likelihood, self._timeline.figure):
             animation.seek(figure, frames + 0.5)

@@ -37,7 +37,7 @@ class GenerationPlot:
         theme.legend(
             plot,
             {
-                "recorded": plot.line("x", "y", source=self._seen, color=theme.NO_CLASS, line_width=2.5),
+                "recorded": plot.line("x", "y", source=self._seen, color=theme.INK, alpha=0.3, line_width=4),
                 "generated": plot.line("x", "y", source=self._made, color=theme.INK, line_width=1.5),
             },
         )

@@ -43,8 +43,8 @@ _POINTERS = {
     "map": """Array.from(dots.data.label, (label, i) => [Math.hypot(dots.data.x[i] - cb_obj.x,
         dots.data.y[i] - cb_obj.y), label]).filter(([gap]) => gap < 0.2).sort((p, q) => p[0] - q[0])
         .slice(0, 1).map(([, label]) => label)""",
-    "timeline": """Array.from(bars.data.label).filter((label, i) => label >= 0 && bars.data.left[i] <= cb_obj.x
-        && cb_obj.x < bars.data.right[i])""",
+    "timeline": """Array.from(bars.data.label).filter((label, i) => label >= 0
+        && bars.data.left[i] <= cb_obj.x && cb_obj.x < bars.data.right[i])""",
 }
 
 

@@ -14,6 +14,7 @@ from dynseg_lab.plots.timeline import Timeline
 from dynseg_lab.recording import Recording, to_pixels
 from dynseg_lab.segmentation import Segmentation
 
+_PALE = "#e0e0e0"
 LEFT_MARGIN = 68
 """Pixels left of the frame in figures that are stacked over one time axis."""
 
@@ -116,6 +117,8 @@ class ReelTimeline(Timeline):
             rows = {"true": Segmentation(truth.stops, -1 - ranks), **rows}
             self.first_row, self.first_bar = 1, len(truth)
         self.show(rows, grey_names)
+        # The first true class, usually rest or silence, is paler.
+        self.bars.data["color"] = np.where(self.bars.data["label"] == -1, _PALE, self.bars.data["color"])
         plot = self.figure
         plot.frame_height = self._row_height * len(rows)
         plot.height = plot.frame_height + (66 if plot.title.text else 44)

@@ -34,9 +34,9 @@ def label_axis(axis: Any, low: float, high: float, most: int = 5) -> None:
     """Put at most about `most` ticks, at 0 and powers of ten, between two places on the scale."""
     step = max(1, int(np.ceil((high - low) / most)))
     powers = 10.0 ** np.arange(step, max(-low, high) + 1, step)
-    values = np.concatenate(
-        [-powers[::-1], [0], powers] if high - low > 1.5 else [[-10, -3, -1, 0, 1, 3, 10]]
-    )
+    if high - low < 2:
+        powers = np.outer(np.append(1, powers), [1, 3]).ravel()
+    values = np.concatenate([-powers[::-1], [0], powers])
     if not isinstance(axis.ticker, FixedTicker):
         axis.ticker = FixedTicker()
     # Rounded, so that the page finds each tick among the keys of the labels.

@@ -119,11 +119,16 @@ class Slide:
 
     def _legend(self, legend: Any, plot: Any, centre: float, y: float) -> None:
         zoom, labels = self._zoom, [item.label.value for item in legend.items]
-        widths = [lettering(label, round(11 * zoom), "lm")[0].width + 30 * zoom for label in labels]
+        widths = [lettering(label, round(11 * zoom), "lm")[0].width + 32 * zoom for label in labels]
         x, brush = centre - sum(widths) / 2, Brush(self._paper, plot.x_range, plot.y_range, zoom)
         for item, label, width in zip(legend.items, labels, widths, strict=True):
             glyph = item.renderers[0].glyph
-            brush.marker(x, y, getattr(glyph, "marker", "square"), 8, 0, paint(glyph.line_color), None)
+            color = paint(glyph.line_color, glyph.line_alpha)
+            if hasattr(glyph, "marker"):
+                brush.marker(x, y, glyph.marker, 8, 0, color, None)
+            else:
+                line = x - 9 * zoom, y, x + 5 * zoom, y
+                ImageDraw.Draw(self._paper, "RGBA").line(line, color, round(zoom * glyph.line_width))
             write(self._paper, x + 9 * zoom, y, label, 11 * zoom, INK, "lm")
             x += width
 

@@ -165,6 +165,5 @@ class ForwardMergePanel(MoviePanel):
             self._dragged = min(
                 _THRESHOLDS, key=lambda name: abs(squash(self.controls[name].value) - drag.start_y)
             )
-        self.set(
-            **{self._dragged: rounded(float(np.clip(unsquash(np.clip(drag.y, -9, 9)), LOWEST, HIGHEST)))}
-        )
+        place = np.clip(drag.y, *squash([LOWEST, HIGHEST]))
+        self.set(**{self._dragged: rounded(unsquash(place))})

@@ -55,7 +55,7 @@ def truth_names(source: Source | None) -> tuple[str, ...]:
     if not isinstance(source, LipSource) or source.kind == "own":
         return ()
     if source.kind == "grid":
-        return "silence", "speech"
+        return "", "talk"
     return tuple(name.split()[-1].strip("/").replace("closing", "m") for name in speaker_classes(source.kind))
 
 

@@ -28,8 +28,8 @@ def exercise_1(intervals_from: Callable[..., Any]) -> str:
             )
         if starts != [0, *(cut - l_min + 1 for cut in cuts)]:
             raise Hint(
-                f"The stops are right. With cuts at {cuts} and l_min = {l_min} your starts are {starts}. A new "
-                "interval begins with the whole window: the l_min frames that end with the cut's frame."
+                f"The stops are right. With cuts at {cuts} and l_min = {l_min} your starts are {starts}. "
+                "An interval begins with the whole window: the l_min frames that end with the cut's frame."
             )
     return "Right. Two cuts in a row leave an interval of just l_min frames: a sliver."
 
