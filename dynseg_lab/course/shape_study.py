@@ -46,7 +46,6 @@ def tabulate(model: GPHSMM, excerpt: Recording, weight: float = 1.0) -> ForwardT
 
     own = model.agent_models_[0]
     features, names = features_seen(model, excerpt)
-    all_names = model.class_names_
     return ForwardTable(
         scores=scores,
         messages=messages,
@@ -56,7 +55,6 @@ def tabulate(model: GPHSMM, excerpt: Recording, weight: float = 1.0) -> ForwardT
         quantity=str(model.features_),
         shapes=own.motion.means[..., : len(names)],
         classes=own.classes,
-        class_names=[all_names[c] for c in own.classes],
         step_frames=model.stride_,
     )
 

@@ -25,6 +25,16 @@ def flag_motions(flags: int = 1, n_recordings: int = 4, random_state: int = 0) -
     return recordings
 
 
+def flag_heights(n_recordings: int = 4, random_state: int = 0) -> list[Recording]:
+    """The height of a single flag. ``truth`` is 0 while it is down, 1 rising, 2 falling and 3 up."""
+    recordings = []
+    for motion in flag_motions(1, n_recordings, random_state):
+        heights, moves = motion.values[:, 1], np.asarray(motion.truth)
+        truth = np.where((moves == 0) & (heights > 0.5), 3, moves)
+        recordings.append(replace(motion, values=heights, channels=("height",), truth=truth))
+    return recordings
+
+
 def flag_strokes(count: int = 6, length: int = 12) -> Floats:
     """(count, length) the flag's height, at 10 fps from the moment at which each raising starts."""
     game = simulate_flag_game(2 * count, flags=1, noise=_NOISE)

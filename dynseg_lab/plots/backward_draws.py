@@ -29,7 +29,7 @@ class BackwardPlot(TablePlot):
         self.table.segment("left", "row", "step", "row", color=theme.INK, line_width=2, **lit)
         self.table.scatter("step", "row", color=theme.INK, size=9, **lit)
 
-        shared: dict[str, Any] = {"x_range": self.motion.x_range, "min_border_left": 165}
+        shared: dict[str, Any] = {"x_range": self.motion.x_range}
         pile = theme.figure("", "", "draw", height=72, frame_height=62, y_range=(_PILE + 0.5, 0.5), **shared)
         pile.xaxis.visible = pile.grid.visible = False
         pile.yaxis.ticker = [1, _PILE]

@@ -54,7 +54,6 @@ class ForwardTable:
     quantity: str
     shapes: Floats
     classes: Ints
-    class_names: list[str]
     step_frames: int
 
     @property
@@ -67,12 +66,12 @@ class TablePlot:
 
     def __init__(self, motion_height: int, table_height: int, name: str) -> None:
         spans: dict[str, Any] = {"x_range": (0, 1), "y_range": (1, 0), "frame_height": motion_height}
-        self.motion = theme.figure(" ", height=motion_height + 32, min_border_left=165, **spans)
+        self.motion = theme.figure(" ", height=motion_height + 32, **spans)
         self.motion.xaxis.visible = False
         self._signal = theme.source("x", "y")
         self.motion.multi_line("x", "y", source=self._signal, color=theme.INK, alpha=0.8)
 
-        spans |= {"x_range": self.motion.x_range, "frame_height": table_height, "min_border_left": 165}
+        spans |= {"x_range": self.motion.x_range, "frame_height": table_height}
         title = "Forward table: a segment of this class ends here"
         self.table = theme.figure(title, " ", height=table_height + 72, name=f"{name} figure", **spans)
         self.heat = theme.source("step", "row", "color", "alpha", "log", name=name)
@@ -90,10 +89,10 @@ class TablePlot:
         self.motion.title.text = f"Motion (standardised {table.quantity}) and class means"
         self.table.xaxis.axis_label = table.step_label
         theme.set_range(self.motion.x_range, -0.6, n_steps - 0.4)
-        names = [f"{c}: {name}" for c, name in zip(table.classes, table.class_names, strict=True)]
+        names = [f"class {c}" for c in table.classes]
         for plot, labels in ((self.motion, table.feature_names), (self.table, names)):
             theme.set_range(plot.y_range, len(labels) - 0.45, -0.55)
-            label_rows(plot.yaxis[0], labels, room=26)
+            label_rows(plot.yaxis[0], labels)
 
         logs = np.maximum(table.messages.ends, -1e30)
         shade = np.clip(1 + (logs - logs.max(axis=1, keepdims=True)) / (_DECADES * np.log(10)), 0, 1) ** 2

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dynseg_lab.course.shape_study import Draws, draw_backward, excerpt_frames, features_seen, tabulate
-from dynseg_lab.course.strokes import flag_motions
+from dynseg_lab.course.strokes import flag_heights
 from dynseg_lab.errors import InputError
 from dynseg_lab.fitting import ProgressCallback, StageCache
 from dynseg_lab.inputs import Data, as_recordings
@@ -91,7 +91,8 @@ def gibbs_sweeps(data: Data = None, model: GPHSMM | None = None) -> Panel:
         A panel whose ``result`` is the fitted `GPHSMM`. Its ``parameters`` are ``n_classes``, ``n_sweeps``,
         ``random_state``, ``preset``, ``start`` and ``features``.
     """
-    recordings, given, cache = _recordings(data), _checked(model).get_params(), StageCache()
+    recordings, model = _checked(data, model)
+    given, cache = model.get_params(), StageCache()
     plot = SweepPlot()
     view = LiveView(plot.layout)
 
@@ -131,19 +132,18 @@ def gibbs_sweeps(data: Data = None, model: GPHSMM | None = None) -> Panel:
     return Panel(compute, draw, [view], controls=settings, background=True)
 
 
-def _recordings(data: Data) -> list[Recording]:
-    return flag_motions() if data is None else as_recordings(data)
-
-
-def _checked(model: GPHSMM | None) -> GPHSMM:
+def _checked(data: Data, model: GPHSMM | None) -> tuple[list[Recording], GPHSMM]:
+    """The reader's data and model, or the lesson's."""
     if model is not None and not isinstance(model, GPHSMM):
         raise InputError(f"model must be a GPHSMM; got a {type(model).__name__}.")
-    return GPHSMM() if model is None else model
+    if data is None:
+        return flag_heights(), model or GPHSMM(4, preset="paper", min_length=6, max_length=12, n_sweeps=20)
+    return as_recordings(data), model or GPHSMM()
 
 
 def _table_of(data: Data, model: GPHSMM | None) -> tuple[Callable[..., ForwardTable], dict[str, Any]]:
     """The table as a function of two sliders, and those sliders."""
-    recordings, fitted = _recordings(data), _checked(model)
+    recordings, fitted = _checked(data, model)
     if not hasattr(fitted, "segmentations_"):
         fitted = GPHSMM(**fitted.get_params()).fit(recordings)
     if fitted.features_ is None:
@@ -155,7 +155,7 @@ def _table_of(data: Data, model: GPHSMM | None) -> tuple[Callable[..., ForwardTa
 
     return table_at, {
         "start": controls.slider("from frame", 0, 0, max(len(recordings[0]) - length, 0)),
-        "weight": controls.slider("weight of motion", 1.0, 0.001, 10, log=True, readout_format=".2~g"),
+        "weight": controls.slider("weight of motion", 1.0, 0.001, 10, log=True, readout_format=".2g"),
     }
 
 

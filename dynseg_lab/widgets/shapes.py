@@ -29,7 +29,7 @@ class ProcessPanel(Panel):
         self._corners = np.array([grid[[0, -1]], heights]).T
         self._plot.frame(grid, *heights)
         view, clear = LiveView(self._plot.layout), controls.button("Clear")
-        scale: dict[str, Any] = {"log": True, "room": 165, "readout_format": ".2~g"}
+        scale: dict[str, Any] = {"log": True, "room": 165, "readout_format": ".2g"}
         sliders = {
             "width": controls.slider("width ℓ", span / 4, span / 40, 2 * span, **scale),
             "amplitude": controls.slider("amplitude a", 0.6 * size, 0.05 * size, 3 * size, **scale),
