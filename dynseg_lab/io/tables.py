@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 import pandas as pd
@@ -61,7 +62,7 @@ def _read_npy(path: Path) -> Table:
         array = np.load(path, allow_pickle=False)
     except InputError:
         raise
-    except (ValueError, EOFError) as error:
+    except (ValueError, EOFError, SyntaxError, TokenError) as error:
         raise InputError(
             f"{path.name} is not a whole NPY file of numbers. Write it with numpy.save."
         ) from error

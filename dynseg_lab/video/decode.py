@@ -29,14 +29,14 @@ class Frame:
         time: In seconds; None if the source has no clock.
         turns: Anticlockwise quarter turns that bring it upright.
         damaged: Whether the decoder reported a fault in it.
-        share: How far through its source it is, from 0 to 1; 0 if the length is unknown.
+        share: How far through its source it is, from 0 to 1.
     """
 
     pixels: Pixels
     time: float | None = None
     turns: int = 0
     damaged: bool = False
-    share: float = 0.0
+    share: float = 1.0
 
     @property
     def upright(self) -> Pixels:
@@ -96,7 +96,10 @@ def _video_frames(path: Path) -> Iterator[Frame]:
                 raise InputError(f"{path.name} holds no video.")
             yield from _decode(container, path.name)
     except av.FFmpegError as error:
-        raise InputError(f"{path.name} cannot be read as a video: {error.strerror}.") from error
+        raise InputError(
+            f"{path.name} cannot be read as a video ({error.strerror}). It may be cut short; if it is a "
+            "table, give it the ending .csv."
+        ) from error
 
 
 def _decode(container: "av.container.InputContainer", name: str) -> Iterator[Frame]:
@@ -113,8 +116,9 @@ def _decode(container: "av.container.InputContainer", name: str) -> Iterator[Fra
         stream.thread_type = "AUTO"
     stretch = float(stream.sample_aspect_ratio or 1)
     step = 1 / float(stream.guessed_rate or 25)
-    to_rgb, count = VideoReformatter(), 0
+    to_rgb, count, position = VideoReformatter(), 0, 0
     for packet in container.demux(stream):
+        position = max(position, (packet.pos or 0) + packet.size)
         try:
             pictures = packet.decode()
         except av.InvalidDataError:
@@ -125,13 +129,8 @@ def _decode(container: "av.container.InputContainer", name: str) -> Iterator[Fra
             count += 1
             check_limit(name, count, MAX_VIDEO_FRAMES, "frames or more")
             turns = round(picture.rotation / 90) % 4
-            yield Frame(
-                _packed(rgb.to_ndarray()),
-                time,
-                turns,
-                picture.is_corrupt,
-                min(count / expected, 1) if expected else 0,
-            )
+            share = count / expected if expected else position / container.size
+            yield Frame(_packed(rgb.to_ndarray()), time, turns, picture.is_corrupt, min(share, 1))
     if not count:
         raise InputError(f"{name} has no frame that can be decoded. It may be cut short or damaged.")
 

@@ -1,5 +1,6 @@
 """A video as a recording of registered lip crops."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -24,6 +25,7 @@ Watch: TypeAlias = Callable[[float], None]
 
 _STUDIED_FRAMES, _STUDY_STEP = 75, 3
 _REPLAY_BYTES = 40_000_000
+_WHOLE, _TOO_SHORT_TO_TELL = 0.8, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,16 @@ def read_video(
         watch: Called with the share read so far at each decoded frame. It may raise to stop the reading.
     """
     _check_region(box)
-    frames, speaker = _replayable(source, watch), None
+    shares: deque[float] = deque(maxlen=1)
+
+    def decode() -> Iterator[Frame]:
+        for frame in iter_frames(source):
+            shares.append(frame.share)
+            if watch is not None:
+                watch(frame.share)
+            yield frame
+
+    frames, speaker = _replayable(decode), None
     if box is None:
         speaker = _require(_find_speaker(frames()), source)
     elif not isinstance(box, str):
@@ -72,21 +83,18 @@ def read_video(
         speaker = _find_speaker(islice(frames(), _STUDIED_FRAMES), around=_window(box))
     crops = _fixed_crops(frames(), box) if speaker is None else _tracked_crops(frames(), speaker, box)
     recording = assemble(crops, source_name(source), fps)
+    notes = list(recording.notes)
     if speaker is not None and box is None:
-        where = ", ".join(map(str, speaker.box))
-        return replace(recording, notes=(f"Mouth found at x, y, width, height = {where}.", *recording.notes))
-    return recording
+        notes.insert(0, f"Mouth found at x, y, width, height = {', '.join(map(str, speaker.box))}.")
+    if shares[-1] < _WHOLE and len(recording) > _TOO_SHORT_TO_TELL:
+        notes.append(
+            f"The pictures end about {shares[-1]:.0%} of the way through the file; it may be damaged."
+        )
+    return replace(recording, notes=tuple(notes))
 
 
-def _replayable(source: Source, watch: Watch | None) -> Callable[[], Iterator[Frame]]:
+def _replayable(decode: Callable[[], Iterator[Frame]]) -> Callable[[], Iterator[Frame]]:
     """A way to go through the frames again and again, which decodes a short clip only once."""
-
-    def decode() -> Iterator[Frame]:
-        for frame in iter_frames(source):
-            if watch is not None:
-                watch(frame.share)
-            yield frame
-
     kept: list[Frame] = []
     for frame in decode():
         kept.append(frame)

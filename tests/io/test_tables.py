@@ -165,9 +165,12 @@ def test_npy_is_read_and_never_unpickled(tmp_path):
     recording = dl.read_recording(path, fps=30)
     np.testing.assert_array_equal(recording.values, VALUES)
     assert (recording.fps, recording.channels) == (30, ())
+    whole = path.read_bytes()
     np.save(path, np.array([{}], object))
-    with pytest.raises(dl.InputError, match="NPY file of numbers"):
-        dl.read_recording(path)
+    for content in (path.read_bytes(), whole[:-9], whole.replace(b"}", b"("), b""):
+        path.write_bytes(content)
+        with pytest.raises(dl.InputError, match="NPY file of numbers"):
+            dl.read_recording(path)
 
 
 def test_several_files_get_one_rate_and_distinct_names(tmp_path):

@@ -156,6 +156,14 @@ def test_what_is_no_video_or_too_long_is_refused(tmp_path, talk, monkeypatch):
         dl.read_recording(tmp_path / "a.mp4")
 
 
+def test_a_file_that_is_cut_short_says_so(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 256, (40, 32, 32, 3), np.uint8)
+    path = encode(tmp_path / "a.mkv", noise, 40 * np.arange(40))
+    assert dl.read_recording(path, box="frame").notes == ()
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert "may be damaged" in dl.read_recording(path, box="frame").notes[-1]
+
+
 def test_frames_are_streamed(tmp_path, monkeypatch):
     path = encode(tmp_path / "a.mp4", [np.zeros((720, 1280, 3), np.uint8)] * 40, 40 * np.arange(40))
     frames, alive, make_frame = weakref.WeakSet(), [], decode.Frame
@@ -244,5 +252,6 @@ def test_every_container_reads_as_the_same_three_upright_seconds(data_dir):
     assert len(paths) == 6
     for path in paths:
         clip = dl.read_recording(path)
+        assert not any("damaged" in note for note in clip.notes), path
         assert clip.duration == pytest.approx(3, abs=0.1), path
         assert np.abs(clip.values.mean(axis=0) - original.values.mean(axis=0)).mean() < 0.02, path
