@@ -129,7 +129,7 @@ def _decode(container: "av.container.InputContainer", name: str) -> Iterator[Fra
             count += 1
             check_limit(name, count, MAX_VIDEO_FRAMES, "frames or more")
             turns = round(picture.rotation / 90) % 4
-            share = count / expected if expected else position / container.size
+            share = count / expected if expected else position / (container.size or 1)
             yield Frame(_packed(rgb.to_ndarray()), time, turns, picture.is_corrupt, min(share, 1))
     if not count:
         raise InputError(f"{name} has no frame that can be decoded. It may be cut short or damaged.")
