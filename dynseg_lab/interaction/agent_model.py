@@ -12,12 +12,15 @@ from dynseg_lab.interaction.encoding import Track
 from dynseg_lab.interaction.motion import MotionModel, fit_motion
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts
+from dynseg_lab.interaction.utterances import with_slips
 from dynseg_lab.semimarkov import Scores, draw_each, frame_sums
 
 # Before any data, a class's log length is taken to vary by this much, with the weight of two segments.
 _LENGTH_SPREAD = 0.25
 # The probability kept for lengths that the log-normal law would all but forbid.
 _ODD_LENGTHS = 0.01
+# The odds of a cut inside an utterance. A bag of words alone would rather make "red" and "up" two actions.
+_CUT_UTTERANCE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,8 @@ class AgentModel:
             np.add.at(frame, track.word_steps, np.log(self.words.T)[track.word_ids])
         if self.motion is None:
             begin, end = frame_sums(frame)
+        if self.speaking is not None:
+            begin = begin + np.log(_CUT_UTTERANCE) * track.continuing[:, None]
         if self.coupling is not None and partner is not None:
             end = end + self.coupling.end_scores(partner, self.classes)
         with np.errstate(divide="ignore"):
@@ -101,7 +106,10 @@ def estimate(
             *moments, settings.kernel_width, settings.noise, settings.floors[agent], settings.weights[agent]
         )
     if speaks:
-        words = _smoothed(sum(each.words for each in counts)[classes], settings.word_prior)  # type: ignore[index]
+        heard = np.sum([each.words for each in counts], axis=0)[classes]
+        words = _smoothed(
+            heard if settings.slips is None else with_slips(heard, settings.slips), settings.word_prior
+        )
         speaking = None if settings.paper else _smoothed(own.speaking[classes], 0.5)
     chain = _smoothed(own.transitions[np.append(classes, -1)][:, classes], settings.transition_prior)
     duration, last_duration = _durations(own.lengths[classes], classes, settings)

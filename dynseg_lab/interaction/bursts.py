@@ -16,6 +16,8 @@ from dynseg_lab.interaction.spans import bridged, true_runs
 
 # Movement this many times faster than rest is beyond doubt.
 _CLEAR = 8
+# White noise alone gives speeds of about 1.
+_NOISE_ONLY = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,7 @@ def find_bursts(values: Floats, bounds: Ints, width: float, *, expected: bool) -
         return None
     found = _bursts_at(values, bounds, width)
     # Noise that lingers from frame to frame passes for signal, and needs more smoothing than it asks for.
-    while found and found.contrast < _CLEAR:
+    while found and found.still > _NOISE_ONLY and found.contrast < _CLEAR:
         wider = _bursts_at(values, bounds, 2 * found.width)
         if (
             not wider
@@ -54,7 +56,7 @@ def find_bursts(values: Floats, bounds: Ints, width: float, *, expected: bool) -
         found = wider
     if not found or found.fast < 1.6:
         return None
-    rests = found.still < 1.5 or found.contrast > _CLEAR
+    rests = found.still < _NOISE_ONLY or found.contrast > _CLEAR
     distinct = found.contrast > _CLEAR / 2 and len(found.starts) > 2
     if expected:
         return found if rests or (distinct and _repeat(values, found)) else None
@@ -112,7 +114,9 @@ def _bursts_at(values: Floats, bounds: Ints, width: float) -> Bursts | None:
     starts, stops = starts[clear], stops[clear]
     # The length of the burst that a moving frame is typically in, which brief flickers cannot drag down.
     usual = np.median(np.repeat(stops - starts, stops - starts))
-    starts, stops = bridged(starts, stops, bounds, usual / 4)
+    long_rest = np.quantile(starts[1:] - stops[:-1], 0.75) if len(starts) > 1 else 0
+    # A movement slows down where it turns, for far less time than a rest lasts.
+    starts, stops = bridged(starts, stops, bounds, np.clip(long_rest / 4, usual / 4, usual))
     lasting = stops - starts >= 0.45 * usual
     return Bursts(starts[lasting], stops[lasting], width, still, fast)
 

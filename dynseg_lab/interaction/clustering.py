@@ -28,9 +28,11 @@ class Tree:
     gains: Floats
 
     def natural_count(self) -> int:
-        """The number of classes after which the gain drops most sharply."""
-        gains = np.append(self.gains, 0)[: min(_MOST_CLASSES_CHOSEN, max(2, len(self.sample) // 2)) + 1]
-        return int(np.argmax((gains[:-1] + _SLIGHT) / (gains[1:] + _SLIGHT))) + 1
+        """The last number of classes after which the gain drops about as sharply as it ever does."""
+        gains = np.append(self.gains, 0)[: min(_MOST_CLASSES_CHOSEN, max(2, 2 * len(self.sample) // 3)) + 1]
+        drops = np.log((gains[:-1] + _SLIGHT) / (gains[1:] + _SLIGHT))
+        drops[0] *= 0.5  # The first class only tells activity from rest.
+        return int(np.flatnonzero(drops >= min(0.7 * drops.max(), drops.max()))[-1]) + 1
 
     def labels(self, count: int, rng: np.random.Generator | None = None) -> Ints:
         """A class per piece by k-means: from the tree's cut, or from random centres if `rng` is given."""
@@ -67,6 +69,13 @@ def average_linkage_labels(descriptors: Floats, sizes: Ints, count: int, least_s
             break
     members = (np.argsort(-np.bincount(best, weights), kind="stable")[:count, None] == best) * weights
     return _nearest(descriptors, members @ sample / members.sum(axis=1, keepdims=True))
+
+
+def distinct_count(descriptors: Floats, distance: float) -> int:
+    """The number of groups that lie, on average, more than `distance` apart."""
+    sample = descriptors[_sample(len(descriptors))]
+    heights = linkage(sample, "average")[:, 2] if len(sample) > 1 else np.zeros(0)
+    return min(int((heights > distance).sum()) + 1, _MOST_CLASSES_CHOSEN)
 
 
 def _sample(n_pieces: int) -> Ints:

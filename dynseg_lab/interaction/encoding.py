@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints, floats
+from dynseg_lab.arrays import Bools, Floats, Ints, floats
 from dynseg_lab.errors import InputError
 from dynseg_lab.features import Projection, channel_scale, fit_projection
 from dynseg_lab.inputs import match_channels
@@ -25,12 +25,14 @@ class Track:
         bounds: The edges of the recordings.
         features: (steps, D); D is 0 for an agent without motion.
         speaking: (steps,) 1 during an utterance, otherwise 0.
+        continuing: (steps,) whether the step goes on with an utterance that began earlier.
         word_steps, word_ids: When each known word is said, and which it is.
     """
 
     bounds: Ints
     features: Floats
     speaking: Ints
+    continuing: Bools
     word_steps: Ints
     word_ids: Ints
 
@@ -42,6 +44,7 @@ class Track:
             self.bounds[first : stop + 1] - begin,
             self.features[begin:end],
             self.speaking[begin:end],
+            self.continuing[begin:end],
             self.word_steps[said] - begin,
             self.word_ids[said],
         )
@@ -86,15 +89,23 @@ class Encoder:
         if self.smoothing:
             features = filtered(despiked(features), bounds, slope_filter(self.smoothing)) / self.scale
         speaking, steps, ids = np.zeros(len(edges) - 1, np.int64), edges[:0], edges[:0]
+        continuing = speaking > 0
         if self.phrasing is not None:
             spoken = self.phrasing.place(role)
             heard = covered(spoken.starts, spoken.stops, bounds[-1])
             speaking = (block_means(heard[:, None] * 1.0, edges)[:, 0] >= 0.5).astype(np.int64)
             steps = np.searchsorted(edges, spoken.frames, side="right") - 1
             speaking[steps] = 1
+            continuing[1:] = speaking[1:] & speaking[:-1]
+            continuing[np.searchsorted(edges, spoken.starts, side="right") - 1] = False
             steps, ids = steps[spoken.ids >= 0], spoken.ids[spoken.ids >= 0]
         return Track(
-            np.searchsorted(edges, bounds), floats(block_means(features, edges)), speaking, steps, ids
+            np.searchsorted(edges, bounds),
+            floats(block_means(features, edges)),
+            speaking,
+            continuing,
+            steps,
+            ids,
         )
 
 

@@ -34,6 +34,15 @@ def flow_pieces(values: Floats, velocities: Floats, bounds: Ints, period: float)
     return Pieces(stretches[:-1], stops, descriptors, "flow", int(period / 2), int(2 * period))
 
 
+def flow_distance(descriptors: Floats) -> float:
+    """How far apart two stretches must be to count as different activities.
+
+    Descriptors are unit-free, so this is fixed, but for their scatter growing with the number of channels.
+    """
+    n_channels = (np.sqrt(1 + 8 * descriptors.shape[1]) - 1) / 4
+    return float(1.2 * n_channels**0.75)
+
+
 def _moments(values: Floats, edges: Ints) -> Floats:
     """For each block, the sum of the outer products of (1, x): its count, sum and second moments."""
     extended = np.column_stack([np.ones(len(values)), values])

@@ -7,17 +7,16 @@ import numpy as np
 
 from dynseg_lab.arrays import Ints
 from dynseg_lab.errors import InputError
-from dynseg_lab.interaction.clustering import grow_tree
 from dynseg_lab.interaction.counts import tally
 from dynseg_lab.interaction.encoding import Track
 from dynseg_lab.interaction.gibbs import Corpus, in_blocks
 from dynseg_lab.interaction.motion import USUAL_NOISE, likeliest_width
-from dynseg_lab.interaction.pieces import opening_shapes
 from dynseg_lab.interaction.roles import Role
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts, block_edges
 from dynseg_lab.interaction.start import NO_REST, Grouping, group_pieces, random_cuts
 from dynseg_lab.interaction.survey import Survey, same_channels
+from dynseg_lab.interaction.utterances import slip_rate
 
 MOST_CLASSES, MOST_STEPS, MOST_LAG_STEPS = 200, 400, 2000
 MOST_TABLE_BYTES = 2_000_000_000
@@ -30,7 +29,8 @@ _FLOW_NOISE, _FLOW_WEIGHT = 0.03, 0.4
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """
+    """The encoded data, the settings and the starts.
+
     Attributes:
         step_edges: The frame at which each step opens, in the recordings laid end to end.
         class_counts: How many classes the informed start gives each kind of agent.
@@ -48,30 +48,15 @@ class Plan:
     random_start: bool
     lengths: tuple[int, int]
 
-    def start(self, rng: np.random.Generator, *, first: bool) -> list[Cuts]:
-        """The first restart cuts a tree of the pieces. If they are bursts, others try random centres."""
+    def start(self, restart: int, rng: np.random.Generator) -> list[Cuts]:
+        """The cut of a tree of the pieces; or random centres, for restarts that no regrouping sets apart."""
         settings, bounds = self.settings, self.corpus.bounds
         if self.random_start:
             lengths = settings.shortest, settings.longest
             return [random_cuts(bounds, *lengths, settings.n_classes, rng) for _ in self.tracks]
-        if first or self.grouping.rest == NO_REST:
+        if restart < (3 if settings.coupled else 1) or settings.rest == NO_REST:
             return self.first_start
         return self.grouping.cuts(self.class_counts, self.step_edges, bounds, settings, rng)
-
-    def regrouped(self, cuts: list[Cuts], rng: np.random.Generator | None) -> list[Cuts] | None:
-        """The same segments, clustered afresh by shape; None where that would not help.
-
-        Sweeps find boundaries well, but cannot split one class and join two others. Classes that mostly follow
-        themselves are lasting activities, which a comparison of shapes would break up by phase.
-        """
-        if self.random_start or self.grouping.rest != NO_REST or len(cuts) > 1:
-            return None
-        own = cuts[0]
-        by_chance = ((np.bincount(own.labels) / len(own.labels)) ** 2).sum()
-        if np.count_nonzero(np.diff(own.labels) == 0) / len(own.labels) > by_chance + 0.35 * (1 - by_chance):
-            return None
-        tree = grow_tree(opening_shapes(self.tracks[0].features, own.starts, own.lengths))
-        return [Cuts(own.stops, tree.labels(self.settings.n_classes, rng))]
 
 
 def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, Any]) -> Plan:
@@ -107,6 +92,7 @@ def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, An
         floors=tuple(_FLOW_NOISE if survey.pieces.style == "flow" else _LEAST_NOISE for survey in surveys),
         weights=tuple(1.0 if paper else _weight(survey, stride) for survey in surveys),
         pooled_motion=paper and len(roles) > 1 and same_channels(roles),
+        slips=None,
         word_prior=parameters.get("word_prior", 0.05),
         transition_prior=parameters["transition_prior"],
         coupling_prior=parameters.get("coupling_prior", 0.1),
@@ -115,8 +101,12 @@ def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, An
     corpus = in_blocks(tracks, one_by_one=paper)
     speaks, edges = [e.phrasing is not None for e in encoders], block_edges(roles[0].bounds, stride)
     start = grouping.cuts(class_counts, edges, corpus.bounds, settings, None)
-    if not settings.kernel_width:
-        settings = replace(settings, kernel_width=_width(tracks, start, settings))
+    counts = [tally(track, cuts, settings) for track, cuts in zip(tracks, start, strict=True)]
+    moments = [(own.steps, own.sums, own.squares) for own in counts if own.sums.shape[2]]
+    if moments and not settings.kernel_width:
+        settings = replace(settings, kernel_width=likeliest_width(moments, min(settings.floors)))
+    if not (paper or random_start):
+        settings = replace(settings, slips=slip_rate(np.sum([own.words for own in counts], axis=0)))
     return Plan(settings, tracks, corpus, speaks, edges, grouping, class_counts, start, random_start, lengths)
 
 
@@ -173,10 +163,3 @@ def _max_lag(surveys: list[Survey], parameters: dict[str, Any], max_length: int,
     if frames // stride > MOST_LAG_STEPS:
         raise InputError(f"max_lag is {frames:,} frames; the limit is {MOST_LAG_STEPS * stride:,}.")
     return int(frames // stride)
-
-
-def _width(tracks: list[Track], start: list[Cuts], settings: Settings) -> float:
-    """The kernel width, in steps, under which the informed start is likeliest."""
-    counts = [tally(track, cuts, settings) for track, cuts in zip(tracks, start, strict=True)]
-    moments = [(own.steps, own.sums, own.squares) for own in counts if own.sums.shape[2]]
-    return likeliest_width(moments, min(settings.floors)) if moments else 1.0

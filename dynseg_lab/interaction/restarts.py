@@ -11,6 +11,7 @@ from dynseg_lab.arrays import Ints
 from dynseg_lab.interaction.agent_model import AgentModel
 from dynseg_lab.interaction.gibbs import Chain, decode
 from dynseg_lab.interaction.plan import Plan
+from dynseg_lab.interaction.regrouping import regroup
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts
 from dynseg_lab.segmentation import order_of_appearance
@@ -69,12 +70,12 @@ def _run(
     cancel: threading.Event | None,
 ) -> Run:
     rng = np.random.default_rng(seed)
-    start = plan.start(rng, first=restart == 0)
+    start = plan.start(restart, rng)
     chain, run = Chain(plan.corpus, start, plan.speaks, plan.settings), Run([start], [np.nan])
-    # Only later restarts take the risk of regrouping, and early enough to settle again.
-    regroupings = {3 * n_sweeps // 10, 6 * n_sweeps // 10} - {0} if restart else set()
+    # Late enough for the boundaries to have settled, and early enough to settle again.
+    regroupings = {3 * n_sweeps // 10, 6 * n_sweeps // 10} - {0}
     for sweep in range(n_sweeps):
-        if sweep in regroupings and (cuts := plan.regrouped(run.states[-1], rng if restart > 1 else None)):
+        if sweep in regroupings and (cuts := regroup(plan, chain, restart, rng)):
             chain = Chain(plan.corpus, cuts, plan.speaks, plan.settings)
         total = 0.0
         if cancel is not None and cancel.is_set():

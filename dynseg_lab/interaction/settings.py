@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Settings:
-    """
+    """What stays fixed during a fit.
+
     Attributes:
         stride: Frames per step.
         rest: The class of stillness and silence, or −1.
@@ -14,6 +15,7 @@ class Settings:
         floors: For each agent, the least noise variance.
         weights: For each agent, what a step's motion counts for; less than 1 where smoothing repeats it.
         pooled_motion: Whether both agents' motion trains the same curves.
+        slips: The share of stray words in every class; None leaves equation 11 as it is.
     """
 
     n_classes: int
@@ -30,6 +32,7 @@ class Settings:
     floors: tuple[float, ...]
     weights: tuple[float, ...]
     pooled_motion: bool
+    slips: float | None
     word_prior: float
     transition_prior: float
     coupling_prior: float

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynseg_lab.arrays import Ints
-from dynseg_lab.interaction.clustering import Tree, average_linkage_labels, grow_tree, share_classes
+from dynseg_lab.interaction.clustering import (
+    Tree,
+    average_linkage_labels,
+    distinct_count,
+    grow_tree,
+    share_classes,
+)
+from dynseg_lab.interaction.flow import flow_distance
 from dynseg_lab.interaction.pieces import Pieces
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts, recording_of
@@ -30,7 +37,12 @@ class Grouping:
     def class_counts(self, n_classes: int | None) -> list[int]:
         """The number of classes of each tree, rest aside."""
         if n_classes is None:
-            return [tree.natural_count() for tree in self.trees]
+            return [
+                distinct_count(tree.descriptors, flow_distance(tree.descriptors))
+                if self.pieces[members[0]].style == "flow"
+                else tree.natural_count()
+                for members, tree in zip(self.members, self.trees, strict=True)
+            ]
         return share_classes(self.trees, n_classes - (self.rest + 1))
 
     def cuts(

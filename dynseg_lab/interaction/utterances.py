@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynseg_lab.agents import Word
-from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.arrays import Bools, Floats, Ints
 from dynseg_lab.interaction.roles import Role
 from dynseg_lab.interaction.spans import recording_of
 
@@ -17,6 +17,8 @@ from dynseg_lab.interaction.spans import recording_of
 _WORD_SECONDS = 0.5
 _LONGEST_HESITATION = 1.5
 _MOST_WORDS_FOR_PAUSE = 600
+# A word is usual for a class if it is heard there at least this often, relative to the commonest.
+_USUAL_WORD = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +99,30 @@ def word_bags(spoken: Spoken, starts: Ints, stops: Ints, most_words: int = 200) 
     bags = np.zeros((len(starts), len(common)))
     np.add.at(bags, (span[counted], column[spoken.ids[counted]]), 1)
     return bags / np.maximum(np.linalg.norm(bags, axis=1, keepdims=True), 1)
+
+
+def slip_rate(heard: Floats) -> float:
+    """Half the share of strays in the (C, W) word counts: words that are not usual for their class.
+
+    A bag splits its probability among a phrase's words, so the full share would overrate the odds of a slip.
+    """
+    return float(heard[~_usual(heard)].sum() / max(heard.sum(), 1) / 2)
+
+
+def with_slips(heard: Floats, slips: float) -> Floats:
+    """The counts, rearranged so that every class has this share of strays, spread evenly.
+
+    "Red or white, then up or down" is as likely under one vague class as under four sharp ones. Left free,
+    the share of strays drifts upwards until the classes have blurred into each other.
+    """
+    usual = _usual(heard)
+    own, strays = heard * usual, ~usual * 1.0
+    own, strays = (part / np.maximum(part.sum(axis=1, keepdims=True), 1) for part in (own, strays))
+    return heard.sum(axis=1, keepdims=True) * ((1 - slips) * own + slips * strays)
+
+
+def _usual(heard: Floats) -> Bools:
+    return heard >= _USUAL_WORD * heard.max(axis=1, keepdims=True, initial=0)
 
 
 def _inside(role: Role) -> tuple[list[str], Floats, Floats, Ints]:
