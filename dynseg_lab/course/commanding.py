@@ -22,7 +22,7 @@ class _Turn:
 
 
 class Commander:
-    """Passes commands to `model`, and keeps the last few turns. `pattern` is a game that it has learned from."""
+    """Passes commands to `model`, and keeps the last few turns. `pattern` is a game that it learned."""
 
     def __init__(self, model: CoupledGPHSMM, pattern: FlagGame) -> None:
         self._model, self._pattern = model, pattern
@@ -46,7 +46,7 @@ class Commander:
         return f"The model hears {names[reply.action]} and {answer}.{self._verdict(words, before)}"
 
     def game(self) -> tuple[FlagGame, dict[str, Segmentation], tuple[float, float]]:
-        """The turns as a game, each agent's classes in it, and the seconds between which the last turn lies."""
+        """The turns as a game, each agent's classes in it, and the last turn's start and stop in seconds."""
         fps, model = self._pattern.fps, self._model
         saying, breath = round(_SAYING * fps), round(_BREATH * fps)
         lags = [round(turn.reply.lag * fps) for turn in self._turns]

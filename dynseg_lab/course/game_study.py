@@ -17,7 +17,7 @@ _MOST_LAGS = 60
 
 
 def count_at_lags(found: Sequence[Mapping[str, Segmentation]], agent: str, reach: float) -> LagCounts:
-    """The counts of equation 20 at each fixed lag up to `reach` seconds. Negative labels, rest, ask nothing."""
+    """The counts of equation 20 at each lag up to `reach` seconds. `agent`'s rest, below 0, is left out."""
     (partner,), fps = set(found[0]) - {agent}, found[0][agent].fps
     most = max(round(reach * fps), 1)
     stride = -(-most // _MOST_LAGS)

@@ -36,7 +36,7 @@ class BackwardPlot(TablePlot):
         self._pile = theme.source("left", "right", "draw", "color", name="pile")
         pile.hbar("draw", 0.8, left="left", right="right", color="color", line_color=None, source=self._pile)
 
-        self._cuts = theme.figure("", " ", "P(cut)", height=128, frame_height=58, y_range=(0, 1.08), **shared)
+        self._cuts = theme.figure("", " ", "P(cut)", height=144, frame_height=58, y_range=(0, 1.08), **shared)
         self._cuts.yaxis.ticker = [0, 0.5, 1]
         self._counts = theme.source("x", "exact", "share", name="cuts")
         bars = self._cuts.vbar(

@@ -1,4 +1,4 @@
-"""A cartoon of the flag game: an instructor with a speech bubble, and a performer with a flag in each hand."""
+"""A cartoon of the flag game: an instructor with a speech bubble, and a performer with flags."""
 
 from collections.abc import Sequence
 from itertools import pairwise

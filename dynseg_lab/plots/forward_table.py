@@ -14,7 +14,7 @@ from dynseg_lab.plots.lanes import Lanes, bare_axis, label_rows
 from dynseg_lab.semimarkov import Messages, Scores
 
 # A cell this many powers of ten below the best of its column is blank.
-_DECADES = 12
+_DECADES = 8
 
 # Draws the cell that `focus` names, whether the pointer or the player chose it.
 _SHOW_CELL = """
@@ -73,7 +73,7 @@ class TablePlot:
 
         spans |= {"x_range": self.motion.x_range, "frame_height": table_height}
         title = "Forward table: a segment of this class ends here"
-        self.table = theme.figure(title, " ", height=table_height + 72, name=f"{name} figure", **spans)
+        self.table = theme.figure(title, " ", height=table_height + 78, name=f"{name} figure", **spans)
         self.heat = theme.source("step", "row", "color", "alpha", "log", name=name)
         look = {"color": "color", "alpha": "alpha", "line_color": None}
         self.cells = self.table.rect("step", "row", 1, 0.92, source=self.heat, **look)
@@ -82,7 +82,7 @@ class TablePlot:
             bare_axis(plot.yaxis[0])
 
     def frame(self, table: ForwardTable) -> tuple[Lanes, dict[str, np.ndarray]]:
-        """Draw the motion and the axes. Returns the motion's lanes, and the heat map's cells in time order."""
+        """Draw the motion and the axes. Returns the motion's lanes, and the table's cells in time order."""
         (n_steps, n_classes), lanes = table.messages.ends.shape, Lanes.around(table.features)
         curves = lanes.place(table.features).T
         self._signal.data = {"x": [np.arange(n_steps)] * len(curves), "y": list(curves)}
@@ -126,7 +126,7 @@ class ForwardPlot(TablePlot):
             "frame_width": 130,
             "frame_height": 150,
         }
-        self._lengths = theme.figure("Inside that cell", "length k (steps)", "share", height=222, **spans)
+        self._lengths = theme.figure("Inside that cell", "length k (steps)", "share", height=228, **spans)
         self._lengths.vbar("k", 0.8, top="share", source=lengths, **lit)
         self._lengths.axis.ticker.desired_num_ticks = 4
 

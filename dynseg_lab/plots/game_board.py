@@ -25,6 +25,8 @@ Found = Mapping[str, Segmentation]
 
 STAGE_FPS = 25
 _MOST_PLAYED_SECONDS, _MOST_PLAYHEAD_PLACES = 120, 1500
+# The colour label of each true class of a flag game. The red flag's actions get the warm colours.
+_FLAG_LABELS = np.array([-1, 2, 1, 0, 3, 6, 7, 4, 5, *range(8, 2 * MOST_CLASSES)])
 
 
 def color_labels(games: Sequence[Interaction], found: Sequence[Found], rest: int | None) -> Ints:
@@ -40,7 +42,7 @@ def color_labels(games: Sequence[Interaction], found: Sequence[Found], rest: int
     matched = match_labels(
         *([each[agent] for each in side for agent in truths[0]] for side in (truths, found))
     )
-    return np.append(matched, matched.max() + 1 + labels[len(matched) :]) - 1
+    return _FLAG_LABELS[np.append(matched, matched.max() + 1 + labels[len(matched) :])]
 
 
 def recolored(found: Found, labels: Ints) -> dict[str, Segmentation]:
@@ -66,10 +68,10 @@ class GameFit:
 
     @cached_property
     def rules(self) -> list[tuple[Any, str]]:
-        """The commonest rules, each with its sentence, in the order of their colours."""
+        """The commonest rules, each with its sentence, in alphabetical order."""
         rules = zip(self.model.rules().itertuples(), self.model.explain(), strict=True)
         commonest = sorted(rules, key=lambda pair: -pair[0].count)[:MOST_RULES]
-        return sorted(commonest, key=lambda pair: self.labels[pair[0].action])
+        return sorted(commonest, key=lambda pair: pair[0].action_name)
 
     @property
     def responder(self) -> str:
@@ -85,7 +87,7 @@ class GameFit:
 
 
 class GameBoard:
-    """Without a `stage` it shows any interaction. Each ``play`` method returns the animation of what it drew."""
+    """Without a `stage` it shows any interaction. Each ``play`` method draws, and returns the animation."""
 
     def __init__(self, *, stage: bool) -> None:
         self._stage = FlagStage() if stage else None
@@ -156,7 +158,7 @@ class GameBoard:
         self._coupling.layout.visible, self.sheet.timeline.figure.visible = coupling, not coupling
 
     def _times(self, game: Interaction, until: float | None = None) -> Floats:
-        """The moments that the player shows. A stage needs them close together, so a long game is cut short."""
+        """The moments that the player shows. A stage needs many, so a long game is cut short."""
         if self._stage is None:
             return np.linspace(0, game.duration, min(game.n_frames, _MOST_PLAYHEAD_PLACES) + 1)
         return (
@@ -183,7 +185,7 @@ class GameBoard:
 def _truth(game: Interaction) -> Found | None:
     if not (isinstance(game, FlagGame) and game.turns):
         return None
-    return recolored(game.truth, np.arange(len(game.class_names)) - 1)
+    return recolored(game.truth, _FLAG_LABELS)
 
 
 def _rule_in_play(rules: Sequence[Any], found: Found, times: Floats) -> Ints:

@@ -16,7 +16,7 @@ from dynseg_lab.results import ClassNames
 from dynseg_lab.segmentation import Segmentation
 
 # The height of each kind of row, in pixels. The y axis counts pixels from the top.
-_WORD, _CHANNEL, _BAR, _TRUTH, _GAP = 13, 19, 20, 7, 5
+_WORD, _CHANNEL, _BAR, _TRUTH, _GAP = 12, 18, 18, 7, 4
 # Where a bar's text goes if it is not wanted.
 _OUT_OF_SIGHT = -100
 _MOST_WORDS, _MOST_CHANNELS, _MOST_POINTS = 8, 6, 20_000
@@ -50,7 +50,7 @@ class GameSheet:
         truth: Mapping[str, Segmentation] | None = None,
         like: Interaction | None = None,
     ) -> None:
-        """Draw the words and the motion, and leave room for `bar_columns`. `like` lends its rows and scales."""
+        """Draw the words and motion, leaving room for `bar_columns`. `like` lends its rows and scales."""
         labels: dict[float, str] = {}
         marks, times, curves, y = [], [], [], 0.0
         self._truth, self._bar_tops = truth or {}, {}
@@ -85,7 +85,7 @@ class GameSheet:
         label_rows(plot.yaxis[0], list(labels.values()), list(labels), room=15)
 
     def bar_columns(self, found: Mapping[str, Segmentation], names: ClassNames = None) -> dict[str, Any]:
-        """The data of ``timeline.bars`` for each agent's segments, and for the truth that `show` was given."""
+        """The data of ``timeline.bars`` for each agent's segments, and the truth given to `show`."""
         columns = self.timeline.bar_columns([*found.values(), *self._truth.values()], names)
         tops = [self._bar_tops[agent] for agent in found]
         tops += [self._bar_tops[agent] + _BAR + 1 for agent in self._truth]
@@ -97,7 +97,7 @@ class GameSheet:
 
 
 def faded_rest(columns: dict[str, Any]) -> dict[str, Any]:
-    """A timeline's columns with rest, a negative label, faint and unnamed, so that the actions stand out."""
+    """A timeline's columns with rest, a negative label, faint and unnamed, so that actions stand out."""
     is_rest = columns["label"] < 0
     colors = np.where(is_rest, f"{theme.NO_CLASS}50", columns["color"])
     return columns | {"color": colors, "row": np.where(is_rest, _OUT_OF_SIGHT, columns["row"])}

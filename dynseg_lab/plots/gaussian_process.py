@@ -17,7 +17,8 @@ _FOLLOW_POINTER = """
 const {x: grid, row} = kernel.data, at = cb_obj.x
 const nearest = grid.reduce((best, x, i) => Math.abs(x - at) < Math.abs(grid[best] - at) ? i : best, 0)
 const floor = range.start, height = (range.end - range.start) / 4
-reach.data = {x: grid, low: Array.from(grid, () => floor), high: Array.from(row[nearest], (k) => floor + height * k)}
+const high = Array.from(row[nearest], (k) => floor + height * k)
+reach.data = {x: grid, low: high.map(() => floor), high}
 probe.data = {x: [grid[nearest]]}
 """
 
@@ -42,7 +43,7 @@ class ProcessPlot:
         plot.scatter("x", "y", source=self._points, size=10, color=theme.class_color(1), line_color=theme.INK)
         theme.legend(plot, {"mean": mean, "curve ± 2 sd": inner, "with noise": outer, "drawn curves": draws})
 
-        square: dict[str, Any] = spans | {"frame_width": _SIDE, "frame_height": _SIDE}
+        square: dict[str, Any] = spans | {"frame_width": _SIDE, "frame_height": _SIDE, "frame_align": False}
         self._matrix = theme.figure("Kernel: bold is alike", x_label, x_label, height=_SIDE + 78, **square)
         self._image = theme.source("image", "start", "size", name="kernel")
         self._matrix.image_rgba("image", "start", "start", "size", "size", source=self._image)

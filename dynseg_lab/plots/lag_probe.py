@@ -11,7 +11,7 @@ from dynseg_lab.arrays import Floats, Ints
 from dynseg_lab.plots import theme
 from dynseg_lab.plots.animation import Animation
 from dynseg_lab.plots.game_sheet import faded_rest
-from dynseg_lab.plots.rules import ClassMatrix
+from dynseg_lab.plots.rules import ClassMatrix, in_reading_order
 from dynseg_lab.plots.timeline import Timeline
 from dynseg_lab.segmentation import Segmentation
 
@@ -51,6 +51,7 @@ class LagPlot:
             "y_range": (0, 1),
             "frame_width": 250,
             "frame_height": 130,
+            "frame_align": False,
         }
         self._worth = theme.figure(
             "What one class says of the other", "lag d (s)", "bits", height=214, **spans
@@ -67,8 +68,14 @@ class LagPlot:
         self._timeline.show(rows, names)
         self._timeline.bars.data = faded_rest(dict(self._timeline.bars.data))
         self._timeline.figure.update(frame_height=84, height=84 + 48)
-        title = f"Counts: {agent}'s class by row, {partner}'s by column"
-        self._matrix.show(title, {int(c): names[c] for c in study.own}, [names[c] for c in study.partner])
+        title = f"Counts: {agent} by row, {partner} by column"
+        down, across = (
+            in_reading_order(side, [names[c] for c in side]) for side in (study.own, study.partner)
+        )
+        counts = study.counts[:, down][:, :, across]
+        self._matrix.show(
+            title, {int(c): names[c] for c in study.own[down]}, [names[c] for c in study.partner[across]]
+        )
         curve = {"x": study.lags, "y": study.information}
         self._curve.data = curve
         theme.set_range(self._worth.x_range, study.lags[0], study.lags[-1], pad=0.03)
@@ -79,10 +86,10 @@ class LagPlot:
         ends = (own.stops[own.labels >= 0][:_MOST_PROBES] - 0.5) / own.fps
         looks = ends + study.lags[:, None]
         slider.frames(self._probes, end=np.broadcast_to(ends, looks.shape), look=looks)
-        shares = study.counts / np.maximum(study.counts.sum(axis=2, keepdims=True), 1)
+        shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1)
         slider.frames(
             self._matrix.cells,
-            **self._matrix.values(shares, np.where(study.counts, study.counts.astype(str), "")),
+            **self._matrix.values(shares, np.where(counts, counts.astype(str), "")),
         )
         slider.frames(self._now, **curve)
         slider.seek(self._worth, study.lags)

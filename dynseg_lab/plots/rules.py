@@ -71,6 +71,11 @@ class RuleCard:
         theme.set_range(self.figure.y_range, max(count, 4) - 0.4, -1.4)
 
 
+def in_reading_order(labels: Ints, names: Sequence[str]) -> Ints:
+    """The order in which to list classes: rest, a negative label, and then by name."""
+    return np.lexsort((names, labels >= 0))
+
+
 class ClassMatrix:
     """A number for each pair of one agent's class (rows) and its partner's (columns)."""
 
@@ -101,7 +106,7 @@ class ClassMatrix:
 
     @staticmethod
     def values(shares: Floats, texts: Any) -> dict[str, np.ndarray]:
-        """The columns that fill the cells, from (..., rows, columns) shares between 0 and 1, and their texts."""
+        """The columns that fill the cells, from (..., rows, columns) shares of 1 and their texts."""
         flat = (*shares.shape[:-2], -1)
         return {"alpha": 0.06 + 0.64 * shares.reshape(flat), "text": np.reshape(texts, flat)}
 
@@ -111,7 +116,11 @@ class CouplingPlot:
 
     def __init__(self, height: int) -> None:
         self._matrix = ClassMatrix("coupling", height)
-        spans: dict[str, Any] = {"x_range": (-1, 1), "y_range": self._matrix.figure.y_range}
+        spans: dict[str, Any] = {
+            "x_range": (-1, 1),
+            "y_range": self._matrix.figure.y_range,
+            "frame_align": False,
+        }
         label = "lag d from the segment's end (s)"
         self._strip = plot = theme.figure(
             "Drawn lags, one per segment",
@@ -129,12 +138,14 @@ class CouplingPlot:
         self.layout = row(self._matrix.figure, plot, sizing_mode="stretch_width")
 
     def show(self, model: Any, agent: str, labels: Ints) -> None:
-        """How `agent` of a fitted ``CoupledGPHSMM`` depends on its partner. Class c has the colour ``labels[c]``."""
+        """How `agent` of a ``CoupledGPHSMM`` depends on its partner. Class c is coloured as ``labels[c]``."""
         (partner,) = set(model.agents_) - {agent}
+        names = np.array(model.class_names_)
         own, other = (
-            classes[np.argsort(labels[classes])] for classes in map(model.classes_.get, (agent, partner))
+            classes[in_reading_order(labels[classes], names[classes].tolist())]
+            for classes in (model.classes_[agent], model.classes_[partner])
         )
-        names, table = model.class_names_, model.coupling_[agent][np.ix_(other, own)].T
+        table = model.coupling_[agent][np.ix_(other, own)].T
         title = f"P({agent}'s class, by row | {partner}'s class)"
         self._matrix.show(title, {int(labels[c]): names[c] for c in own}, [names[c] for c in other])
         texts = (

@@ -30,7 +30,7 @@ class SweepPlot:
 
     def __init__(self) -> None:
         self.timeline = Timeline(name="sweep timeline")
-        spans: dict[str, Any] = {"x_range": (0, 1), "y_range": (1, 0), "frame_height": 175, "height": 250}
+        spans: dict[str, Any] = {"x_range": (0, 1), "y_range": (1, 0), "frame_height": 175, "height": 253}
         self._gallery = plot = theme.figure(" ", " ", **spans)
         plot.grid.visible = False
         bare_axis(plot.xaxis[0])
@@ -40,7 +40,9 @@ class SweepPlot:
         self._means = theme.source("x", "y")
         plot.multi_line("x", "y", source=self._means, color=theme.INK, line_width=1.5)
 
-        self._trace = theme.figure("The chain", "sweep", "log-likelihood a step", frame_width=130, **spans)
+        self._trace = theme.figure(
+            "The chain", "sweep", "log-likelihood a step", frame_width=130, frame_align=False, **spans
+        )
         self._trace.axis.ticker.desired_num_ticks = 4
         self._likelihood, self._now = theme.source("x", "y"), theme.source("x", "y")
         self._trace.line("x", "y", source=self._likelihood, color=theme.ACCENT, line_width=2)
@@ -74,7 +76,7 @@ class SweepPlot:
         stride: int,
         longest: int,
     ) -> None:
-        """Add the gallery to `animation`. `features` has a row for every `stride` frames of each recording."""
+        """Add the gallery to `animation`. Each recording's `features` has a row per `stride` frames."""
         joined = np.vstack(features)
         lanes, offsets = Lanes.around(joined), np.cumsum([0, *map(len, features)])
         placed = np.vstack([lanes.place(joined), np.full(joined.shape[1], np.nan)])

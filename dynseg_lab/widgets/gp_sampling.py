@@ -60,7 +60,7 @@ def backward_draws(data: Data = None, model: GPHSMM | None = None) -> Panel:
         data, model: As for `forward_table`.
 
     Returns:
-        A panel whose ``result`` holds the ``table``, the drawn ``segmentations`` and the ``exact`` probability
+        A panel whose ``result`` holds the ``table``, the drawn ``segmentations`` and the ``exact`` chance
         of a cut. Its ``parameters`` are those of `forward_table`, and ``random_state``.
     """
     table_at, sliders = _table_of(data, model)
@@ -72,8 +72,9 @@ def backward_draws(data: Data = None, model: GPHSMM | None = None) -> Panel:
 
     def draw(draws: Draws) -> str:
         view.animation = plot.show(draws.table, draws.segmentations, draws.exact)
-        kinds = {(drawn.stops.tobytes(), drawn.labels.tobytes()) for drawn in draws.segmentations}
-        return f"Different segmentations among {_DRAWS} draws: {len(kinds)}."
+        cuts = draws.exact[1:]
+        surest = cuts.max(initial=0)
+        return f"A draw makes {cuts.sum():.1f} cuts on average. The surest has probability {surest:.2f}."
 
     sliders["random_state"] = controls.slider("seed", 0, 0, 20, room=130)
     return Panel(compute, draw, [view], controls=sliders)
@@ -110,7 +111,8 @@ def gibbs_sweeps(data: Data = None, model: GPHSMM | None = None) -> Panel:
         view.animation = animation
         view.cue(animation.n_frames - 1)
         error = f" Frame error {frame_error(recordings, fitted.segmentations_):.2f}." if has_truth else ""
-        return f"{fitted.n_classes_} classes, lengths {fitted.min_length_} to {fitted.max_length_} frames.{error}"
+        lengths = f"lengths {fitted.min_length_} to {fitted.max_length_} frames"
+        return f"{fitted.n_classes_} classes, {lengths}.{error}"
 
     paper, count = given["preset"] == "paper", given["n_classes"] or 5
     start = given["start"] or ("random" if paper else "informed")

@@ -87,7 +87,7 @@ class Playground(Panel):
         self.children[0].children = list(inputs.values())
         self.children = (self.children[0], controls.row(page, *extras), *self.children[1:])
         for button in buttons:
-            button.style.font_weight = "bold"
+            button.button_style, button.tooltip = "primary", "Say this to the learned model"
             button.on_click(self.guarded(lambda pressed: self.command(pressed.description)))
         typed.observe(self.guarded(self._typed), "value")
 

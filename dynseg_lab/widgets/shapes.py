@@ -29,7 +29,7 @@ class ProcessPanel(Panel):
         self._corners = np.array([grid[[0, -1]], heights]).T
         self._plot.frame(grid, *heights)
         view, clear = LiveView(self._plot.layout), controls.button("Clear")
-        scale: dict[str, Any] = {"log": True, "room": 165, "readout_format": ".2g"}
+        scale: dict[str, Any] = {"log": True, "room": 172, "readout_format": ".2g"}
         sliders = {
             "width": controls.slider("width ℓ", span / 4, span / 40, 2 * span, **scale),
             "amplitude": controls.slider("amplitude a", 0.6 * size, 0.05 * size, 3 * size, **scale),
@@ -53,7 +53,7 @@ class ProcessPanel(Panel):
         if not len(self.points):
             return "No points: this is the prior."
         least, most = posterior.spread.min(), posterior.spread.max()
-        return f"Points: {len(self.points)}. The curve's standard deviation is between {least:.2g} and {most:.2g}."
+        return f"Points: {len(self.points)}. The curve's sd runs from {least:.2g} to {most:.2g}."
 
     def _use(self, points: Floats) -> None:
         self.points = points

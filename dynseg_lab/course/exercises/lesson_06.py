@@ -17,11 +17,13 @@ def exercise_1(next_variance: Callable[..., Any]) -> str:
         answer = expect_shape(next_variance(n, amplitude, noise), ())
         posterior = gp_posterior(np.zeros(n), np.zeros(n), [0], amplitude=amplitude, noise=noise)
         if is_close(answer, posterior.spread[0] ** 2):
-            raise Hint("That is the variance of the curve itself. A new observation has its own noise on top.")
+            raise Hint(
+                "That is the variance of the curve itself. A new observation has its own noise on top."
+            )
         if not is_close(answer, posterior.observation_spread[0] ** 2):
             raise Hint(
-                f"With n = {n}, a = {amplitude:g} and noise = {noise:g} you gave {answer:.3g}. Precisions add: "
-                "the prior brings 1 / a², and each observation 1 / noise."
+                f"With n = {n}, a = {amplitude:g} and noise = {noise:g} you gave {answer:.3g}. "
+                "Precisions add: the prior brings 1 / a², and each observation 1 / noise."
             )
     return "Right. With more data the curve becomes certain, but the next observation never does."
 
@@ -37,8 +39,8 @@ def exercise_2(count: Callable[..., Any]) -> str:
         if is_close(answer, _count(T, C, shortest, longest - 1)):
             raise Hint("Nearly: `longest` is itself an allowed length, and range() stops short of its end.")
         raise Hint(
-            f"For T = {T}, C = {C} and lengths {shortest} to {longest} you gave {answer:g}. Let ways[0] = 1, and "
-            "get ways[t] by asking how long the last segment is."
+            f"For T = {T}, C = {C} and lengths {shortest} to {longest} you gave {answer:g}. "
+            "Let ways[0] = 1, and get ways[t] by asking how long the last segment is."
         )
     return "Right. That was the forward pass, with every score set to 1."
 
@@ -54,7 +56,9 @@ def exercise_3(previous_class: Callable[..., Any]) -> str:
     if is_close(answer, softmax(ends)):
         raise Hint("That uses the past alone. The class that follows is known by now, and is evidence too.")
     if is_close(answer, softmax(ends + transition[2])):
-        raise Hint("You took a row of the transitions. We need the column: from each class, into `following`.")
+        raise Hint(
+            "You took a row of the transitions. We need the column: from each class, into `following`."
+        )
     if not is_close(answer, softmax(ends + transition[:, 2])):
         raise Hint("Add the log of the transition into `following` to each entry, then make them sum to 1.")
     return "Right. Leave that transition out and the draws still look plausible, but come from the wrong law."

@@ -24,7 +24,9 @@ def exercise_1(which_class: Callable[..., Any]) -> str:
         if is_close(answer, chosen.prod(axis=1)):
             raise Hint("Those are the likelihoods of equation 10. Make them sum to 1 over the classes.")
         if is_close(answer, chosen.sum(axis=1) / chosen.sum()):
-            raise Hint("You added the words' probabilities. A class has to explain every word: multiply them.")
+            raise Hint(
+                "You added the words' probabilities. A class has to explain every word: multiply them."
+            )
         raise Hint("theta[:, words] has a row for each class. Multiply along it, then normalise.")
     return "Right. The order of the words never came into it, so “up red” works as well as “red up”."
 
@@ -33,10 +35,16 @@ def exercise_1(which_class: Callable[..., Any]) -> str:
 def exercise_2(coupling_term: Callable[..., Any]) -> str:
     coupling = np.array([[0.8, 0.1, 0.1], [0.2, 0.7, 0.1], [0.05, 0.15, 0.8]])
     partner, p_lag, t = np.array([0, 0, 1, 1, 1, 0, 2, 2, 0]), np.array([0.4, 0.25, 0.2, 0.1, 0.05]), 5
-    answer, seen = expect_shape(coupling_term(coupling.copy(), partner.copy(), t, p_lag.copy()), (3,)), partner[3:8]
+    answer, seen = (
+        expect_shape(coupling_term(coupling.copy(), partner.copy(), t, p_lag.copy()), (3,)),
+        partner[3:8],
+    )
     slips = {
-        "That reads the partner at t alone. Average over every t + d, with the weights p_lag.": coupling[partner[t]],
-        "You read the partner at t − d. Entry 0 of p_lag is for d = −D, the earliest.": p_lag[::-1] @ coupling[seen],
+        "That reads the partner at t alone. Average over every t + d, with the weights p_lag.": coupling[
+            partner[t]
+        ],
+        "You read the partner at t − d. Entry 0 of p_lag is for d = −D, the earliest.": p_lag[::-1]
+        @ coupling[seen],
         "The partner's class picks a row of the coupling, not a column.": coupling[:, seen] @ p_lag,
     }
     for hint, wrong in slips.items():
