@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 from bokeh.layouts import column, row
-from bokeh.models import CustomJS, FixedTicker
+from bokeh.models import CustomJS, FixedTicker, Quad
+from bokeh.transform import linear_cmap
 
 from dynseg_lab.agents import Word
 from dynseg_lab.arrays import Floats, Pixels
@@ -16,7 +17,7 @@ from dynseg_lab.plots.images import ImageGrid, rgba
 from dynseg_lab.plots.timeline import Timeline, add_playhead, add_time_zoom
 
 MOST_CURVES = 6
-_MOST_POINTS, _MOST_POSITIONS = 200_000, 60_000
+_MOST_POINTS, _MOST_POSITIONS, _MOST_CLASSES = 200_000, 60_000, 400
 
 # The browser holds whole curves, and draws only the extremes under each pixel, so the cost of painting
 # does not grow with length and no spike is lost.
@@ -30,7 +31,7 @@ queueMicrotask(() => {
         const step = whole.data.step[lane]
         const first = Math.max(0, Math.floor(range.start / step))
         const stop = Math.min(y.length, range.end / step + 2)
-        const size = Math.ceil((stop - first) / 400), points = []
+        const size = Math.ceil((stop - first) / 300), points = []
         for (let i = first - (size > 2 ? first % size : 0); i < stop; i += size > 2 ? size : 1) {
             if (size <= 2) { points.push(i); continue }
             let low = i, high = i
@@ -71,6 +72,7 @@ class SignalPlot:
     def __init__(self) -> None:
         self.timeline = Timeline(name="segments")
         self.timeline.figure.name = "timeline"
+        _color_by_label(self.timeline)
         shared = self.timeline.figure.x_range
         self._whole, self._words = theme.source("y", "step"), theme.source("x", "text")
         drawn, legible = theme.source("xs", "ys", name="curves"), theme.source("x", "y", "text", name="words")
@@ -78,7 +80,7 @@ class SignalPlot:
         self._curves = plot = theme.figure(x_range=shared, y_range=(1, 0), name="signals", **size)
         plot.xaxis.visible = plot.ygrid.visible = False
         plot.yaxis.update(ticker=FixedTicker(ticks=[]), axis_line_color=None, major_tick_line_color=None)
-        plot.multi_line("xs", "ys", source=drawn, color=theme.INK, alpha=0.75, line_join="bevel")
+        plot.multi_line("xs", "ys", source=drawn, color=theme.INK, alpha=0.7, line_join="bevel")
         plot.text("x", -1, "text", y_offset="y", source=legible, **theme.text_style(11, text_align="left"))
         add_time_zoom(plot)
         add_playhead(plot, self.timeline.playhead)
@@ -128,6 +130,13 @@ class SignalPlot:
             self._picture.show(video[:1])
             animation.frames(self._picture.tiles, image=rgba(video)[:, None])
         return animation
+
+
+def _color_by_label(timeline: Timeline) -> None:
+    """BokehJS parses a column of colours anew at each step of a zoom, and looks up a palette far faster."""
+    by_label = linear_cmap("label", theme.class_colors(range(_MOST_CLASSES)), -0.5, _MOST_CLASSES - 0.5)
+    for bars in timeline.figure.select(Quad):
+        bars.update(fill_color=by_label, line_color=by_label, hatch_color=None)
 
 
 def _in_lane(values: Floats, lane: int) -> Floats:

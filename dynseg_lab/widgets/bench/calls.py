@@ -36,7 +36,7 @@ def evaluate(node: Any, known: dict[str, Any], progress: ProgressCallback | None
         return [item for unpacked, value in values for item in (value if unpacked else [value])]
     if not isinstance(node, Call):
         return node
-    if (code := repr(node)) not in known:
+    if (code := repr(node).lstrip("*")) not in known:
         module, path = node.name.lstrip("*").split(".", 1)
         options = {key: evaluate(value, known) for key, value in node.options.items()}
         arguments = [evaluate(argument, known, progress) for argument in node.arguments]

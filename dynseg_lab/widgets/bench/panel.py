@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -54,11 +55,13 @@ class Workbench(Panel):
         self._dataset: Dataset | None = None
         self._run: Run | None = None
         self._stale: set[Any] = set()
-        self.data = DataPage(store, self.guarded, self._use, self._refuse_data)
-        self.tune = TunePage(self._names, self.guarded, self.pin)
-        self.sweep = SweepPage(self.guarded, self._adopt, self._fail)
-        self.compare = ComparePage(self.guarded, self._restore)
-        self.export = ExportPage(store, self._names, self.guarded, self._rename, self._fail)
+        self._summary = ""
+        self._unresolved: Exception | None = None
+        self.data = DataPage(store, self._answering, self._use, self._refuse_data)
+        self.tune = TunePage(self._names, self._answering, self.pin)
+        self.sweep = SweepPage(self._answering, self._adopt, self._fail)
+        self.compare = ComparePage(self._answering, self._restore)
+        self.export = ExportPage(store, self._names, self._answering, self._rename, self._fail)
         self._pages = {
             "Data": self.data,
             "Tune": self.tune,
@@ -77,7 +80,7 @@ class Workbench(Panel):
         self.add_class("dynseg-bench")
         controls.set_visible(self._again, False)
         self._again.on_click(lambda _: self.refresh())
-        self.step.observe(self.guarded(lambda _: self._turn_page()), "value")
+        self.step.observe(self._answering(lambda _: self._turn_page()), "value")
         self._turn_page()
         self.load(data)
 
@@ -138,6 +141,19 @@ class Workbench(Panel):
             raise InputError(f"There is no result yet. {self.status.text}")
         return run
 
+    def _answering(self, callback: Callable[..., Any]) -> Callable[..., None]:
+        """Like `guarded`. A slip's message goes at the next action; one on the data or the fit must stay."""
+
+        def answer(*arguments: Any) -> None:
+            if self.error is not None and self.error is not self._unresolved:
+                self.error = None
+                self.status.say(self._summary)
+                if self._unresolved is not None:
+                    self._fail(self._unresolved)
+            callback(*arguments)
+
+        return self.guarded(answer)
+
     def _use(self, dataset: Dataset) -> None:
         """Settings are kept for data like the last, as when one trial clip gives way to all of them."""
         earlier, self._dataset = self._dataset, dataset
@@ -148,7 +164,7 @@ class Workbench(Panel):
             self._adopt(dataset.models[0], {})
 
     def _refuse_data(self, error: Exception) -> None:
-        self.step.value = "Data"
+        self.step.value, self._unresolved = "Data", error
         self._fail(error)
 
     def _adopt(self, model: str, settings: dict[str, Any]) -> None:
@@ -165,14 +181,19 @@ class Workbench(Panel):
         try:
             return fit(self._dataset, model, values, self._cache, progress, cancel)
         except InputError as error:
-            raise with_labels(error) from error
+            self._unresolved = with_labels(error)
+            raise self._unresolved from error
 
     def _show_run(self, run: Run) -> str:
         self._run, self._stale = run, set(self._pages.values())
         self._update(self.tune, self.sweep, self._pages[self.step.value])
         controls.set_visible(self._again, run.stopped)
         mover = f" ({run.dataset.mover} alone)" * (run.dataset.given_to(run.model_name)[1] != "data")
-        return f"{model_label(run.model_name)} on {run.dataset.title}{mover}: {run.summary}."
+        self._summary, self._unresolved = (
+            f"{model_label(run.model_name)} on {run.dataset.title}{mover}: {run.summary}.",
+            None,
+        )
+        return self._summary
 
     def _rename(self) -> None:
         self._stale |= {self.tune, self.export}

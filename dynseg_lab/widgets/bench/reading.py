@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,38 +57,22 @@ def read(reading: Reading, known: dict[str, Any], report: Callable[[Path, float]
         report: Told which file is being read, and the share of all that is done. It may raise to stop.
     """
     parts = _parts(reading)
-    recordings: list[Recording] = []
-    videos: dict[Recording, Path] = {}
-    for done, (path, part) in enumerate(parts.items()):
-
-        def progress(step: Progress, path: Path = path, done: int = done) -> None:
-            report(path, (done + step.done / step.total) / len(parts))
-
-        progress(Progress("reading", 0, 1))
-        found = [
-            motion
-            for take in Dataset(evaluate([part], known, progress)).takes
-            for motion in take.motions.values()
-        ]
-        if reading.fps is None:  # otherwise the file's own clock no longer finds a frame
-            videos |= {motion: path for motion in found if motion.image_shape}
-        if recordings := recordings + found:
-            check_size("The data", sum(map(len, recordings)), recordings[0].n_channels)
-    source: Any = list(parts.values())
-    items = evaluate(source, known)
-    if isinstance(items[0], Recording):
-        rate = Counter(sorted(item.fps for item in items)).most_common(1)[0][0]
-        if not all(same_rate(item.fps, rate) for item in items) and all(
-            item.fps != NO_RATE for item in items
-        ):
-            source = Call("dl.resample", source, rate)
-            items = evaluate(source, known)
-            videos = {new: videos[old] for new, old in zip(items, recordings, strict=True) if old in videos}
-        as_recordings(items)
+    motions = _motions(parts, known, report)
+    rates = Counter(sorted(motion.fps for motion in motions if motion.fps != NO_RATE))
+    rate = rates.most_common(1)[0][0] if rates else NO_RATE
+    if others := {path for motion, path in motions.items() if not same_rate(motion.fps, rate)}:
+        parts = _parts(reading, dict.fromkeys(others, rate))
+        motions = _motions(parts, known, report)
+    source = list(parts.values())
+    # With a rate of the reader's, the file's own clock no longer finds a frame.
+    videos = {motion: path for motion, path in motions.items() if motion.image_shape and not reading.fps}
+    dataset = Dataset(evaluate(source, known), source, videos)
+    for agent in dataset.takes[0].motions:
+        as_recordings([take.motions[agent] for take in dataset.takes if agent in take.motions])
     code = repr(source)
     for stale in [call for call in known if call not in code]:
         del known[stale]
-    return Dataset(items, source, videos)
+    return dataset
 
 
 def column_titles(reading: Reading, dataset: Dataset | None) -> list[str | int]:
@@ -111,7 +96,25 @@ def in_workbench_terms(error: InputError) -> InputError:
     return InputError(" ".join([*sentences[:-1], advice])) if advice and len(sentences) > 1 else error
 
 
-def _parts(reading: Reading) -> dict[Path, Call]:
+def _motions(
+    parts: dict[Path, Call], known: dict[str, Any], report: Callable[[Path, float], None]
+) -> dict[Recording, Path]:
+    """Every recording that `parts` give, with its file."""
+
+    def progress(path: Path, done: int, step: Progress) -> None:
+        report(path, (done + step.done / step.total) / len(parts))
+
+    motions: dict[Recording, Path] = {}
+    for done, (path, part) in enumerate(parts.items()):
+        report(path, done / len(parts))
+        takes = Dataset(evaluate([part], known, partial(progress, path, done))).takes
+        motions |= {motion: path for take in takes for motion in take.motions.values()}
+        if motions:
+            check_size("The data", sum(map(len, motions)), next(iter(motions)).n_channels)
+    return motions
+
+
+def _parts(reading: Reading, new_rates: Mapping[Path, float] | None = None) -> dict[Path, Call]:
     """For each take's main file, the call that reads it."""
     folders, transcripts = reading.of_kind("interaction"), reading.of_kind("words")
     motions = [path for path in reading.paths if path not in folders + transcripts]
@@ -127,6 +130,10 @@ def _parts(reading: Reading) -> dict[Path, Call]:
 
     def motion(path: Path, star: str = "") -> Call:
         own = {"columns": columns} if kind_of(path) == "table" else {"box": reading.boxes.get(path)}
+        if new_rates and path in new_rates:
+            return Call(
+                f"{star}dl.resample", Call("dl.read_recordings", str(path), **own, **options), new_rates[path]
+            )
         return Call(f"{star}dl.read_recordings", str(path), **own, **options)
 
     def words(path: Path) -> Call:

@@ -103,6 +103,8 @@ class Run:
         value = getattr(self.model, f"{name}_", None)
         if name.endswith("threshold"):
             value = getattr(getattr(self.model, "forward_", None), name, None)
+        if name == "max_length" and self.model_name == "HDS":  # left to itself, it has no limit
+            value = int(self.lengths.max())
         if name == "n_components" and hasattr(self.model, "projection_"):
             value = len(self.model.projection_.basis)
         value = value if isinstance(value, int | float | str) else getattr(self.model, name, None)
