@@ -24,6 +24,12 @@ from dynseg_lab.widgets.wire import encode_animation, encode_column
 STATIC = Path(__file__).parent / "static"
 
 
+def page_module(*scripts: str) -> str:
+    """The ``_esm`` of a widget, from scripts in ``static/`` of which one defines ``render``."""
+    code = "".join((STATIC / f"{name}.js").read_text("utf-8") for name in ("recovery", *scripts))
+    return code + "export default { initialize, render };"
+
+
 @dataclass(frozen=True)
 class Drag:
     """A pointer held down on a figure, in data coordinates. Moves are skipped while Python is busy.
@@ -73,7 +79,7 @@ class LiveView(anywidget.AnyWidget):
         >>> timeline.show(model.segmentations_)
     """
 
-    _esm = "".join((STATIC / f"{part}.js").read_text("utf-8") for part in ("player", "painting", "live_view"))
+    _esm = page_module("player", "painting", "live_view")
     _css = (STATIC / "style.css").read_text("utf-8")
 
     frame = traitlets.Int(0).tag(sync=True)

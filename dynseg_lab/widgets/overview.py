@@ -10,8 +10,8 @@ from dynseg_lab.fitting import StageCache
 from dynseg_lab.inputs import Data
 from dynseg_lab.linear import HDS
 from dynseg_lab.plots.overview import OverviewPlot
+from dynseg_lab.plots.reel import Reel
 from dynseg_lab.recording import Recording
-from dynseg_lab.segmentation import Segmentation
 from dynseg_lab.widgets import controls
 from dynseg_lab.widgets.live_view import LiveView
 from dynseg_lab.widgets.panel import Panel
@@ -32,16 +32,19 @@ def tour(data: Data = None, *, n_classes: int = 5) -> Panel:
     """
     plot, cache = OverviewPlot(), StageCache()
     view = LiveView(plot.layout)
-    clips: WeakKeyDictionary[HDS, Recording] = WeakKeyDictionary()
+    reels: WeakKeyDictionary[HDS, Reel] = WeakKeyDictionary()
 
     def compute(recordings: list[Recording], n_classes: int, **running: Any) -> HDS:
         model = HDS(n_classes).fit(recordings, cache=cache, **running)
-        clips[model] = _end_to_end(recordings)
+        reels[model] = Reel(recordings, model.projection_, [], MOST_PLAYED_FRAMES)
         return model
 
     def draw(model: HDS, take: int) -> str:
-        clip = clips[model]
-        found = _joined(model.segmentations_, len(clip))
+        reel = reels[model]
+        clip = replace(
+            reel.recordings[0], values=reel.join([one.values for one in reel.recordings]), truth=None
+        )
+        found = replace(reel.join_segments(model.segmentations_), fps=reel.fps)
         generated = model.generate(len(clip), random_state=take)
         view.animation = plot.show(clip, found, generated, model.projection_)
         lengths = np.concatenate([each.lengths for each in model.segmentations_])
@@ -52,18 +55,3 @@ def tour(data: Data = None, *, n_classes: int = 5) -> Panel:
     take = controls.slider("generated take", 1, 1, 9)
     options: dict[str, Any] = {"controls": {"n_classes": classes}, "display": {"take": take}}
     return Panel(compute, draw, [view], source=as_source(data), background=True, **options)
-
-
-def _end_to_end(recordings: list[Recording]) -> Recording:
-    parts, room = [], MOST_PLAYED_FRAMES
-    for recording in recordings:
-        parts.append(recording.values[:room])
-        room -= len(parts[-1])
-    return replace(recordings[0], values=np.concatenate(parts), truth=None)
-
-
-def _joined(segmentations: list[Segmentation], n_frames: int) -> Segmentation:
-    stops = np.concatenate([each.lengths for each in segmentations]).cumsum()
-    count = np.searchsorted(stops, n_frames) + 1
-    labels = np.concatenate([each.labels for each in segmentations])
-    return Segmentation(np.minimum(stops[:count], n_frames), labels[:count], segmentations[0].fps)

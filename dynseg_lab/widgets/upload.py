@@ -8,7 +8,7 @@ from typing import Any
 import anywidget
 import traitlets
 
-from dynseg_lab.widgets.live_view import STATIC
+from dynseg_lab.widgets.live_view import page_module
 
 MAX_UPLOAD_BYTES = 2_000_000_000
 
@@ -22,7 +22,7 @@ class Upload(anywidget.AnyWidget):
         accept: File types to offer, as in HTML: ``"video/*,.csv"``.
     """
 
-    _esm = (STATIC / "upload.js").read_text("utf-8")
+    _esm = page_module("upload")
     label = traitlets.Unicode().tag(sync=True)
     accept = traitlets.Unicode().tag(sync=True)
     limit = traitlets.Int(MAX_UPLOAD_BYTES).tag(sync=True)

@@ -32,10 +32,15 @@ class Page:
     def __init__(self, tab, url):
         self.tab, self.problems = tab, []
         tab.set_default_timeout(TIMEOUT * 1000)
-        tab.on("pageerror", lambda error: self.problems.append(error.stack or error.message))
+        tab.on("pageerror", self._note_error)
         tab.on("console", self._note_console)
         tab.on("request", self._note_request)
         tab.goto(url)
+
+    def _note_error(self, error):
+        # static/recovery.js makes up for this one.
+        if "[anywidget] Failed to initialize model" not in error.message:
+            self.problems.append(error.stack or error.message)
 
     def _note_console(self, message):
         from_bokeh = message.type == "warning" and "[bokeh" in message.text and "ranges" not in message.text

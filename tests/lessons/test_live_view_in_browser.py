@@ -47,6 +47,12 @@ height.value = 5
 panel
 """
 
+# anywidget's time limit for loading a widget runs out at once.
+AS_IF_SLOW = """() => {
+    const timeout = AbortSignal.timeout.bind(AbortSignal)
+    AbortSignal.timeout = () => timeout(0)
+}"""
+
 RECORD_PAINTS = """(root) => {
     window.painted = []
     root.querySelector('.dynseg-view').addEventListener('painted', (event) => painted.push(event.detail))
@@ -54,9 +60,11 @@ RECORD_PAINTS = """(root) => {
 
 
 def test_live_view(lab, tmp_path):
-    with lab.open([SCENE]) as page:
+    with lab.open([SCENE], run=False) as page:
+        page.tab.evaluate(AS_IF_SLOW)  # until the reload
+        page.run_all()
         panel = page.panel("dots")
-        assert panel.drawn("dots")["y"] == [5, 5], "an update made before display"
+        page.until(lambda: panel.drawn("dots")["y"] == [5, 5], "an update made before display")
 
         panel.tap("plot", 8, 5)
         page.until(lambda: set(page.python("heard")) == {("tap", 8, 5), ("select", 1)})

@@ -70,6 +70,9 @@ class Scene {
 
   async catchUp() {
     const revisions = this.model.get("revisions");
+    // After lost messages (see recovery.js), wait for the rest of the state.
+    const arrived = ([key, revision]) => revision === (this.model.get(key)?.[0] ?? 0);
+    if (revisions === this.applied || !Object.entries(revisions).every(arrived)) return;
     if (this.applied?.document !== revisions.document) this.loadDocument();
     const stale = Object.keys(revisions).filter((key) => revisions[key] !== (this.applied[key] ?? this.unseen));
     this.applied = revisions;
@@ -269,7 +272,7 @@ async function render({ model, el }) {
   el.classList.add("dynseg-view");
   const scene = new Scene(model, el, await loadBokeh(model, model.get("setup")[1]));
   el.scene = scene;
-  model.on("change:revisions", () => scene.refresh());
+  model.on("change", () => scene.refresh());
   const themes = new MutationObserver(() => scene.followTheme());
   themes.observe(document.body, { attributes: true });
   const watcher = new IntersectionObserver((entries) => {
@@ -284,5 +287,3 @@ async function render({ model, el }) {
     scene.queue.then(() => scene.clear());
   };
 }
-
-export default { render };

@@ -44,5 +44,3 @@ function render({ model, el }) {
     input.value = "";
   };
 }
-
-export default { render };
