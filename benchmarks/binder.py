@@ -19,6 +19,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 from harness.servers import Lab, chromium, serving  # noqa: E402
 
 PEAK_MEGABYTES = "__import__('resource').getrusage(0).ru_maxrss // 1024"
+USE_REAL_CLIPS = "'lips' in globals() and (setattr(lips.switch, 'value', 'grid') or lips.runner.wait())"
 
 
 def build(home: Path) -> dict[str, str]:
@@ -48,7 +49,10 @@ def main() -> None:
                 with lab.open(path.name, run=False) as page:
                     started = time.perf_counter()
                     page.run_all()
-                    seconds, peak = time.perf_counter() - started, page.python(PEAK_MEGABYTES)
+                    seconds = time.perf_counter() - started
+                    page.python(USE_REAL_CLIPS)
+                    page.settle()
+                    peak = page.python(PEAK_MEGABYTES)
                 compiled = [file.name for file in set(repository.rglob("*.nbc")) - cached]
                 print(f"| {path.stem} | {seconds:.0f} | {', '.join(compiled) or 0} | {peak} |", flush=True)
 
