@@ -7,8 +7,9 @@ import numpy as np
 from dynseg_lab.agents import Agent, Word
 from dynseg_lab.arrays import Floats
 from dynseg_lab.datasets.flag_game import INSTRUCTOR, PERFORMER, FlagGame
+from dynseg_lab.errors import InputError
 from dynseg_lab.interaction.coupled import CoupledGPHSMM, Reply
-from dynseg_lab.recording import Recording
+from dynseg_lab.plots.rules import agent_names
 from dynseg_lab.segmentation import Segmentation
 
 _KEPT_TURNS, _SAYING, _BREATH, _LEAST_SECONDS = 8, 0.9, 0.7, 10
@@ -36,18 +37,24 @@ class Commander:
     def command(self, text: str) -> str:
         """Say `text`. Returns what the model made of it, and whether that follows the game's rules."""
         model, before = self._model, self.pose
-        reply = model.interpret(text, speaker=INSTRUCTOR)
-        motion = model.respond(text, before, speaker=INSTRUCTOR).values
         phrasing = model.encoders_[model.agents_.index(INSTRUCTOR)].phrasing
+        assert phrasing is not None
         words = [phrasing.vocabulary[i] for i in phrasing.ids_in(text)]
+        try:
+            reply = model.interpret(text, speaker=INSTRUCTOR)
+        except InputError as error:
+            if words:
+                raise InputError("This model has found no commands: each class is mostly silence.") from error
+            raise
+        motion = model.respond(text, before, speaker=INSTRUCTOR).values
         self._turns = [*self._turns, _Turn(words, reply, motion)][-_KEPT_TURNS:]
-        names = model.class_names_
-        answer = "knows no answer" if reply.response is None else f"answers: {names[reply.response]}"
-        return f"The model hears {names[reply.action]} and {answer}.{self._verdict(words, before)}"
+        said, done = agent_names(model, INSTRUCTOR), agent_names(model, PERFORMER)
+        answer = "knows no answer" if reply.response is None else f"answers: {done[reply.response]}"
+        return f"The model hears {said[reply.action]} and {answer}.{self._verdict(words, before)}"
 
     def game(self) -> tuple[FlagGame, dict[str, Segmentation], tuple[float, float]]:
         """The turns as a game, each agent's classes in it, and the last turn's start and stop in seconds."""
-        fps, model = self._pattern.fps, self._model
+        fps = self._pattern.fps
         saying, breath = round(_SAYING * fps), round(_BREATH * fps)
         lags = [round(turn.reply.lag * fps) for turn in self._turns]
         lengths = [
@@ -57,7 +64,7 @@ class Commander:
         n_frames = max(starts[-1], round(_LEAST_SECONDS * fps))
         values = np.tile(self._turns[0].motion[0] if self._turns else self.pose, (n_frames, 1))
         said, done = np.full((2, n_frames), -1)
-        words = []
+        words: list[Word] = []
         for turn, start, lag in zip(self._turns, starts, lags, strict=False):
             edges = (start + np.linspace(0, saying, len(turn.words) + 1)) / fps
             words += map(Word, edges, edges[1:], turn.words)
@@ -65,9 +72,9 @@ class Commander:
             values[moving], values[moving.stop :] = turn.motion, turn.motion[-1]
             said[start : start + saying] = turn.reply.action
             done[moving] = -1 if turn.reply.response is None else turn.reply.response
-        motion = Recording(
-            values, fps, channels=model.encoders_[model.agents_.index(PERFORMER)].projection.channels
-        )
+        watched = self._pattern[PERFORMER].motion
+        assert watched is not None
+        motion = replace(watched, values=values)
         agents = Agent(INSTRUCTOR, words=tuple(words)), Agent(PERFORMER, motion)
         found = {
             name: Segmentation.from_frame_labels(row, fps)

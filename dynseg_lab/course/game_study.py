@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy.special import rel_entr
@@ -41,7 +42,7 @@ def count_at_lags(found: Sequence[Mapping[str, Segmentation]], agent: str, reach
 
 
 @lru_cache(maxsize=1024)
-def trial_score(seed: int, coupling: bool, *settings: tuple[str, float]) -> FlagScore:
+def trial_score(seed: int, coupling: bool, *settings: tuple[str, Any]) -> FlagScore:
     """Simulate games with these settings, fit them, and score the fit. Both models get the same games."""
     games = simulate_flag_games(random_state=seed, **dict(settings))
     return score_flag_fit(CoupledGPHSMM(9, coupling=coupling, random_state=seed).fit(games), games)

@@ -19,6 +19,7 @@ _FEWEST_STEPS, _MOST_STEPS = 70, 200
 def features_seen(model: GPHSMM, recording: Recording) -> tuple[Floats, list[str]]:
     """The first few standardised features that `model` makes of `recording`, and their names."""
     encoder = model.encoders_[0]
+    assert encoder.projection is not None
     features = encoder.encode(encoder.match(single_role([recording])), model.stride_).features
     count = features.shape[1]
     are_channels = np.array_equal(encoder.projection.basis, np.eye(count))
@@ -45,6 +46,7 @@ def tabulate(model: GPHSMM, excerpt: Recording, weight: float = 1.0) -> ForwardT
     terms = before.transpose(0, 2, 1) + lengths + segment + end[..., None]
 
     own = model.agent_models_[0]
+    assert own.motion is not None
     features, names = features_seen(model, excerpt)
     return ForwardTable(
         scores=scores,

@@ -170,7 +170,7 @@ def _cloths(corners: Any, poles: Any, flies: Any, times: Floats) -> Any:
 
 def _speech(times: Floats, words: Sequence[Word]) -> tuple[Any, Any]:
     """At each time, what the bubble says so far, and whether a word is being spoken."""
-    texts, speaking, said = np.full(len(times), "", object), np.zeros(len(times), bool), []
+    texts, speaking, said = np.full(len(times), "", object), np.zeros(len(times), bool), list[str]()
     for before, word in pairwise([None, *words]):
         assert word is not None
         said = [*said, word.text] if before and word.start - before.stop < _PAUSE else [word.text]

@@ -120,13 +120,8 @@ class ForwardPlot(TablePlot):
         self.table.rect("step", "row", 1, 0.92, fill_color=None, **ink)
         self.table.segment("left", "row", "step", "row", **ink)
 
-        spans: dict[str, Any] = {
-            "x_range": (0, 1),
-            "y_range": (0, 1),
-            "frame_width": 130,
-            "frame_height": 150,
-        }
-        self._lengths = theme.figure("Inside that cell", "length k (steps)", "share", height=228, **spans)
+        spans: dict[str, Any] = {"x_range": (0, 1), "y_range": (0, 1), "width": 190}
+        self._lengths = theme.figure("Inside that cell", "length k (steps)", "share", height=215, **spans)
         self._lengths.vbar("k", 0.8, top="share", source=lengths, **lit)
         self._lengths.axis.ticker.desired_num_ticks = 4
 

@@ -16,7 +16,7 @@ from dynseg_lab.results import ClassNames
 from dynseg_lab.segmentation import Segmentation
 
 # The height of each kind of row, in pixels. The y axis counts pixels from the top.
-_WORD, _CHANNEL, _BAR, _TRUTH, _GAP = 12, 18, 18, 7, 4
+_WORD, _CHANNEL, _BAR, _TRUTH, _GAP = 13, 18, 18, 7, 4
 # Where a bar's text goes if it is not wanted.
 _OUT_OF_SIGHT = -100
 _MOST_WORDS, _MOST_CHANNELS, _MOST_POINTS = 8, 6, 20_000

@@ -43,8 +43,13 @@ class ProcessPlot:
         plot.scatter("x", "y", source=self._points, size=10, color=theme.class_color(1), line_color=theme.INK)
         theme.legend(plot, {"mean": mean, "curve ± 2 sd": inner, "with noise": outer, "drawn curves": draws})
 
-        square: dict[str, Any] = spans | {"frame_width": _SIDE, "frame_height": _SIDE, "frame_align": False}
-        self._matrix = theme.figure("Kernel: bold is alike", x_label, x_label, height=_SIDE + 78, **square)
+        square: dict[str, Any] = {
+            "x_range": (0, 1),
+            "y_range": (0, 1),
+            "width": _SIDE + 52,
+            "frame_align": False,
+        }
+        self._matrix = theme.figure("Kernel: bold is alike", x_label, x_label, height=_SIDE + 65, **square)
         self._image = theme.source("image", "start", "size", name="kernel")
         self._matrix.image_rgba("image", "start", "start", "size", "size", source=self._image)
 

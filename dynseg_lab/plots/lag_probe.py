@@ -49,12 +49,11 @@ class LagPlot:
         spans: dict[str, Any] = {
             "x_range": (0, 1),
             "y_range": (0, 1),
-            "frame_width": 250,
-            "frame_height": 130,
+            "width": 300,
             "frame_align": False,
         }
         self._worth = theme.figure(
-            "What one class says of the other", "lag d (s)", "bits", height=214, **spans
+            "What one class says of the other", "lag d (s)", "bits", height=195, **spans
         )
         self._curve, self._now = theme.source("x", "y"), theme.source("x", "y")
         self._worth.line("x", "y", source=self._curve, color=theme.ACCENT, line_width=2)

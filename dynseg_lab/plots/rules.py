@@ -12,6 +12,7 @@ from dynseg_lab.plots import theme
 from dynseg_lab.plots.lanes import bare_axis, label_rows, shortened
 
 MOST_RULES = 8
+_INKS = ("#000000", "#ffffff")
 _ACTION, _RESPONSE = (0.01, 0.3), (0.37, 0.75)
 
 
@@ -26,11 +27,11 @@ class RuleCard:
         self._letters = letters
         spans: dict[str, Any] = {"x_range": (0, 1), "y_range": (4, -1), "min_border": 0}
         self.figure = plot = theme.canvas(height=height, **spans)
-        self._chips = theme.source(
-            "left", "right", "middle", "row", "color", "ink", "text", "tip", name="rules"
-        )
+        self._chips = theme.source("left", "right", "middle", "row", "color", *_INKS, "tip", name="rules")
         chips = plot.hbar("row", 0.76, "left", "right", color="color", border_radius=6, source=self._chips)
-        plot.text("middle", "row", "text", source=self._chips, **theme.text_style(12, text_color="ink"))
+        # One glyph for each ink: BokehJS can fail on text whose colours change in number.
+        for ink in _INKS:
+            plot.text("middle", "row", ink, source=self._chips, **theme.text_style(12, text_color=ink))
         plot.add_tools(HoverTool(renderers=[chips], tooltips="@tip", visible=False))
         self._texts = theme.source("x", "row", "text", name="rule texts")
         plot.text("x", "row", "text", source=self._texts, **theme.text_style(12))
@@ -44,15 +45,17 @@ class RuleCard:
         """`rules` are rows of ``CoupledGPHSMM.rules``. Class c is coloured as ``labels[c]``."""
         chips, texts = [], []
         for i, (rule, sentence) in enumerate(zip(rules, sentences, strict=True)):
-            sides = (_ACTION, rule.action, rule.action_name), (_RESPONSE, rule.response, rule.response_name)
+            # Where there is room, each side also says whose action it is.
+            who = "{}: {}" if self._letters > 100 else "{1}"
+            sides = (
+                (_ACTION, rule.action, who.format(rule.agent, rule.action_name)),
+                (_RESPONSE, rule.response, who.format(rule.responder, rule.response_name)),
+            )
             for (left, right), c, name in sides:
-                color, text = (
-                    theme.class_color(labels[c]),
-                    shortened(name, int(self._letters * (right - left))),
-                )
-                chips.append(
-                    (left, right, (left + right) / 2, i, color, theme.text_color_on(color), text, sentence)
-                )
+                color = theme.class_color(labels[c])
+                text = shortened(name, int(self._letters * (right - left)))
+                inked = [text * (ink == theme.text_color_on(color)) for ink in _INKS]
+                chips.append((left, right, (left + right) / 2, i, color, *inked, sentence))
             texts += [(0.335, i, "→"), (0.815, i, f"{rule.probability:.0%}"), (0.93, i, f"{rule.lag:.2f} s")]
         self._fill(chips, texts or [(0.5, 1.5, "No action is reliably answered.")], len(sentences))
         self._heading.data = {
@@ -71,9 +74,14 @@ class RuleCard:
         theme.set_range(self.figure.y_range, max(count, 4) - 0.4, -1.4)
 
 
+def agent_names(model: Any, agent: str) -> dict[int, str]:
+    """The classes of one agent of a ``CoupledGPHSMM``, in words. Its partner may use the same numbers."""
+    return model._describe(model.agents_.index(agent))
+
+
 def in_reading_order(labels: Ints, names: Sequence[str]) -> Ints:
     """The order in which to list classes: rest, a negative label, and then by name."""
-    return np.lexsort((names, labels >= 0))
+    return np.lexsort((np.array(names), labels >= 0))
 
 
 class ClassMatrix:
@@ -125,9 +133,8 @@ class CouplingPlot:
         self._strip = plot = theme.figure(
             "Drawn lags, one per segment",
             label,
-            height=height + 84,
-            frame_height=height,
-            frame_width=270,
+            height=height + 65,
+            width=300,
             **spans,
         )
         plot.yaxis.visible = plot.ygrid.visible = False
@@ -140,14 +147,14 @@ class CouplingPlot:
     def show(self, model: Any, agent: str, labels: Ints) -> None:
         """How `agent` of a ``CoupledGPHSMM`` depends on its partner. Class c is coloured as ``labels[c]``."""
         (partner,) = set(model.agents_) - {agent}
-        names = np.array(model.class_names_)
+        mine, theirs = agent_names(model, agent), agent_names(model, partner)
         own, other = (
-            classes[in_reading_order(labels[classes], names[classes].tolist())]
-            for classes in (model.classes_[agent], model.classes_[partner])
+            np.array(list(names))[in_reading_order(labels[list(names)], list(names.values()))]
+            for names in (mine, theirs)
         )
         table = model.coupling_[agent][np.ix_(other, own)].T
         title = f"P({agent}'s class, by row | {partner}'s class)"
-        self._matrix.show(title, {int(labels[c]): names[c] for c in own}, [names[c] for c in other])
+        self._matrix.show(title, {int(labels[c]): mine[c] for c in own}, [theirs[c] for c in other])
         texts = (
             np.where(table >= 0.05, np.char.mod("%.2f", table), "")
             if len(other) <= 12

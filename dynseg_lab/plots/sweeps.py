@@ -30,7 +30,7 @@ class SweepPlot:
 
     def __init__(self) -> None:
         self.timeline = Timeline(name="sweep timeline")
-        spans: dict[str, Any] = {"x_range": (0, 1), "y_range": (1, 0), "frame_height": 175, "height": 253}
+        spans: dict[str, Any] = {"x_range": (0, 1), "y_range": (1, 0), "height": 240}
         self._gallery = plot = theme.figure(" ", " ", **spans)
         plot.grid.visible = False
         bare_axis(plot.xaxis[0])
@@ -40,9 +40,7 @@ class SweepPlot:
         self._means = theme.source("x", "y")
         plot.multi_line("x", "y", source=self._means, color=theme.INK, line_width=1.5)
 
-        self._trace = theme.figure(
-            "The chain", "sweep", "log-likelihood a step", frame_width=130, frame_align=False, **spans
-        )
+        self._trace = theme.figure("The chain", "sweep", "log-likelihood a step", width=190, **spans)
         self._trace.axis.ticker.desired_num_ticks = 4
         self._likelihood, self._now = theme.source("x", "y"), theme.source("x", "y")
         self._trace.line("x", "y", source=self._likelihood, color=theme.ACCENT, line_width=2)
@@ -81,7 +79,8 @@ class SweepPlot:
         lanes, offsets = Lanes.around(joined), np.cumsum([0, *map(len, features)])
         placed = np.vstack([lanes.place(joined), np.full(joined.shape[1], np.nan)])
         across = np.repeat(np.linspace(-0.42, 0.42, longest)[None, :, None], joined.shape[1], axis=2)
-        members, means, n_classes = [], [], 1
+        members: list[dict[str, Any]] = []
+        means, n_classes = [], 1
         for sweep in history:
             found = list(zip(sweep.segmentations, offsets, strict=False))
             labels = np.concatenate([own.labels for own, _ in found])

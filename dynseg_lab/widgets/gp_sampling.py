@@ -90,7 +90,7 @@ def gibbs_sweeps(data: Data = None, model: GPHSMM | None = None) -> Panel:
 
     Returns:
         A panel whose ``result`` is the fitted `GPHSMM`. Its ``parameters`` are ``n_classes``, ``n_sweeps``,
-        ``random_state``, ``preset``, ``start`` and ``features``.
+        ``random_state``, ``preset``, ``start`` and ``features``, where "automatic" stands for None.
     """
     recordings, model = _checked(data, model)
     given, cache = model.get_params(), StageCache()
@@ -98,6 +98,8 @@ def gibbs_sweeps(data: Data = None, model: GPHSMM | None = None) -> Panel:
     view = LiveView(plot.layout)
 
     def compute(progress: ProgressCallback, cancel: threading.Event, **chosen: Any) -> GPHSMM:
+        if chosen["features"] == "automatic":
+            chosen["features"] = None
         chain = GPHSMM(**given | chosen | {"n_restarts": 1})
         return chain.fit(recordings, progress=progress, cancel=cancel, cache=cache)
 
@@ -117,7 +119,6 @@ def gibbs_sweeps(data: Data = None, model: GPHSMM | None = None) -> Panel:
     paper, count = given["preset"] == "paper", given["n_classes"] or 5
     start = given["start"] or ("random" if paper else "informed")
     features = given["features"] or ("positions" if paper else "automatic")
-    kinds = {name: name for name in ("positions", "velocities")} | {"automatic": None}
     slow: dict[str, Any] = {"live": False, "room": 170}
     seed, sweeps = given["random_state"] or 0, given["n_sweeps"]
     settings = {
@@ -128,9 +129,8 @@ def gibbs_sweeps(data: Data = None, model: GPHSMM | None = None) -> Panel:
             "model", {"the paper's": "paper", "our default": "default"}, given["preset"]
         ),
         "start": controls.choice("start", ["random", "informed"], start),
-        "features": controls.choice("features", kinds),
+        "features": controls.choice("features", ["positions", "velocities", "automatic"], features),
     }
-    settings["features"].label = features
     return Panel(compute, draw, [view], controls=settings, background=True)
 
 

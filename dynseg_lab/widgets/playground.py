@@ -31,7 +31,7 @@ _RULES = {
     "use the other flag": "other flag",
     "secret": "secret",
 }
-_MODELS: dict[str, dict[str, str]] = {
+_MODELS: dict[str, dict[str, Any]] = {
     "default": {},
     "random start": {"start": "random"},
     "positions": {"features": "positions"},
@@ -51,7 +51,8 @@ class Playground(Panel):
 
     def __init__(self, pattern: FlagGame, n_games: int, settings: dict[str, Any], own_rules: Any) -> None:
         self._pattern, self._n_games, self._settings, self._own_rules = pattern, n_games, settings, own_rules
-        self._board, self._commander = GameBoard(stage=True), None
+        self._board = GameBoard(stage=True)
+        self._commander: Commander | None = None
         self._view = LiveView(self._board.layout)
         self._drawn: tuple[Any, str] = None, ""
         self._learning: Any = None
@@ -65,7 +66,7 @@ class Playground(Panel):
             "mistakes": controls.slider("mistakes", 0.0, 0.0, 0.5, 0.05, readout_format=".0%", **slow),
             "misheard": controls.slider("misheard", 0.0, 0.0, 0.5, 0.05, readout_format=".0%", **slow),
             "rules": controls.choice("rules", tables, "obey" if own_rules is None else "own"),
-            "random_state": controls.slider("seed", 0, 0, 20, **slow | {"room": 115}),
+            "random_state": controls.slider("seed", 0, 0, 20, live=False, room=115),
             "model": controls.choice("model", list(_MODELS)),
             "coupling": controls.toggle("coupling", True),
             "slowly": controls.toggle("slowly"),
@@ -161,9 +162,9 @@ class Playground(Panel):
 
     def _show_page(self, fit: GameFit, page: str) -> str:
         board, view, (last_fit, last_page) = self._board, self._view, self._drawn
-        first: Any = fit.games[0]
+        games: Any = fit.games
         if fit is not last_fit:
-            self._commander, self._remark = Commander(fit.model, first), ""
+            self._commander, self._remark = Commander(fit.model, games[0]), ""
         self._drawn, self._learning = (fit, page), None
         if page == "commands":
             assert self._commander is not None
@@ -176,10 +177,10 @@ class Playground(Panel):
         elif page == "coupling":
             view.animation = board.play_coupling(fit, 0, PERFORMER)
         else:
-            view.animation = board.play_game(fit, first, fit.model.segmentations_[0])
+            view.animation = board.play_game(fit, games[0], fit.model.segmentations_[0])
         if page == "sweeps" or last_page in ("sweeps", "commands"):
             view.cue(0)
-        score = score_flag_fit(fit.model, fit.games)
+        score = score_flag_fit(fit.model, games)
         return (
             f"Right in {len(fit.games)} simulated games: commands {score.commands:.0%}, movements "
             f"{score.movements:.0%}, rules {score.rules:.0%}, answers to you {score.answers:.0%}."

@@ -4,6 +4,7 @@ from harness.kernel import assert_sound, move_to_both_ends
 
 import dynseg_lab as dl
 from dynseg_lab import widgets
+from dynseg_lab.course.commanding import Commander
 from dynseg_lab.course.game_study import count_at_lags, secret_rules
 from dynseg_lab.datasets import simulate_flag_games
 
@@ -89,3 +90,10 @@ def test_any_two_people(kind):
     move_to_both_ends(widgets.watch_game(games))
     with pytest.raises(dl.InputError, match="fitted to other games"):
         widgets.interaction_view(games[0], view.result)
+
+
+def test_a_model_without_commands_says_so():
+    games = simulate_flag_games(2)
+    model = dl.CoupledGPHSMM(1, preset="paper", max_length=3, n_sweeps=1, n_restarts=1).fit(games)
+    with pytest.raises(dl.InputError, match="found no commands"):
+        Commander(model, games[0]).command("red up")

@@ -48,7 +48,7 @@ def test_the_counted_cuts_approach_the_exact_ones_and_sharpen_with_the_weight():
 def test_the_sweeps_are_those_of_the_fit_that_the_parameters_give():
     heights, model = course.flag_heights(2), dl.GPHSMM(4, min_length=6, max_length=12)
     panel = widgets.gibbs_sweeps(heights, model)
-    panel.set(start="random", random_state=3)
+    panel.set(start="random", random_state=3, features="positions")
     again = dl.GPHSMM(min_length=6, max_length=12, n_restarts=1, **panel.parameters).fit(heights)
     for sweep in (0, 4):
         bars = panel.views[0].animation.at(source(panel, "sweep timeline"), sweep)
