@@ -2,13 +2,14 @@
 
 import threading
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from dynseg_lab.arrays import Floats, Pixels
 from dynseg_lab.errors import InputError
-from dynseg_lab.fitting import Progress, ProgressCallback
+from dynseg_lab.fitting import Progress, ProgressCallback, StageCache
 from dynseg_lab.linear import HDS
 from dynseg_lab.recording import Recording
 
@@ -77,15 +78,19 @@ def compare_observations(
     recordings: list[Recording],
     progress: ProgressCallback | None = None,
     cancel: threading.Event | None = None,
+    cache: StageCache | None = None,
 ) -> ObservationStudy:
     """Fit `template` with each kind of H to each fold. After `cancel` is set, no further fold begins."""
-    is_video, measured, examples = recordings[0].image_shape is not None, [], []
+    is_video, examples = recordings[0].image_shape is not None, []
+    measured: list[list[Any]] = []
     for done, (fitted, held) in enumerate(folds(recordings)):
         if measured and cancel is not None and cancel.is_set():
             break
         if progress is not None:
             progress(Progress("fitting both", done, _FOLDS))
-        models = [clone(template).set_params(observation=kind).fit(fitted) for kind in OBSERVATIONS]
+        models = [
+            clone(template).set_params(observation=kind).fit(fitted, cache=cache) for kind in OBSERVATIONS
+        ]
         clip, projection = held[0][:_MOST_REPLAYED], models[0].projection_
         seen = projection.transform(clip.values)
         replays = [model.generate(classes=model.predict(clip)[0], noise=0) for model in models]

@@ -50,6 +50,11 @@ def paint(color: str | None, alpha: float = 1.0) -> tuple[int, ...] | None:
     return (*rgb, round(opacity * alpha)) if opacity * alpha else None
 
 
+def _on_white(color: tuple[int, ...]) -> tuple[int, ...]:
+    """The opaque colour that looks the same: a see-through line would darken where its pieces meet."""
+    return tuple(255 - (255 - channel) * color[3] // 255 for channel in color[:3])
+
+
 class Brush:
     """Draws glyphs on `image`, which spans the two ranges. `zoom` is its pixels per pixel of the page."""
 
@@ -144,13 +149,14 @@ class Brush:
         x, y = self._points()
         # A dashed line is drawn in its colour at a third of the strength.
         color = paint(self._glyph.line_color, self._glyph.line_alpha / (3 if self._glyph.line_dash else 1))
+        color = color and _on_white(color)
         for line in self._rows([x[:-1], y[:-1], x[1:], y[1:]]):
             self._draw.line(line, color, round(self._zoom * self._glyph.line_width))
 
     def _multiline(self) -> None:
         for xs, ys, color, width in zip(self._column("xs"), self._column("ys"), *self._pens(), strict=True):
             if color:
-                self._draw.line(list(self._rows([self._x(xs), self._y(ys)])), color, width)
+                self._draw.line(list(self._rows([self._x(xs), self._y(ys)])), _on_white(color), width)
 
     def _scatter(self) -> None:
         looks = *map(self._column, ("marker", "size", "angle")), self._paints("fill"), self._paints("line")

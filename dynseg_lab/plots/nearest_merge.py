@@ -69,19 +69,17 @@ class NearestMergePlot:
             "matrix": self._matrix.cells,
             "note": self._matrix.note,
         }
-        views = self._matrix, self._tree, self._map, self._timeline
-        for view, pointer in zip(views, _POINTERS.values(), strict=True):
+        figures = self._matrix.figure, self._tree.figure, self._map.figure, self._timeline.figure
+        for figure, pointer in zip(figures, _POINTERS.values(), strict=True):
             for event, pointed in ((MouseMove, pointer), (MouseLeave, "[]")):
-                view.figure.js_on_event(
-                    event, CustomJS(args=sources, code=f"const pointed = {pointed};{_LIGHT}")
-                )
+                figure.js_on_event(event, CustomJS(args=sources, code=f"const pointed = {pointed};{_LIGHT}"))
         wide = {"sizing_mode": "stretch_width"}
         top = row(self._tree.figure, self._matrix.figure, self._map.figure, **wide)
         self.layout = column(top, self._timeline.figure, **wide)
 
     def show(self, reel: Reel, levels: MergeLevels) -> Animation:
         """Draw a tree over ``reel.sequences``. Frame f of the animation has ``levels.top − f`` systems."""
-        counts = np.arange(levels.top, 0, -1)
+        counts = list(range(levels.top, 0, -1))
         distances = [levels.distances(n) for n in counts]
         captions = [
             f"N = {n}. Next, {n - 1} joins {levels.absorbers[n - 1]} at distance "

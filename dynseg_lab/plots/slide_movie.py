@@ -18,12 +18,17 @@ from dynseg_lab.video.movie import write_movie
 _PAGE_WIDTH, _MARGIN, _HEADING = 820, 20, 44
 _TITLE, _X_AXIS, _Y_AXIS, _LEGEND = 24, 40, 50, 18
 _SMOOTHING = 2  # Pillow draws hard edges, so glyphs are drawn this much too large and then shrunk.
-_RULE = "#9aa0a6"
+_RULE, _CREDIT = "#9aa0a6", "#6a7078"
+_GIF_FPS = 30
 
 
 def slide_width(path: str | os.PathLike[str]) -> int:
     """The usual width for a movie of this kind: 1280 pixels, or 864 for a GIF."""
-    return 864 if Path(path).suffix.lower() == ".gif" else 1280
+    return 864 if _is_gif(path) else 1280
+
+
+def _is_gif(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() == ".gif"
 
 
 class Slide:
@@ -33,12 +38,15 @@ class Slide:
         layout: Rows and columns of figures with linear axes and explicit ranges; see `Brush` for the glyphs.
         heading: At the top left. The animation's captions go at the top right.
         width: In pixels.
+        credit: Small print along the bottom, for the source of the data.
 
     Example:
         >>> Slide(plot.layout, plot.show(...), "Forward merge").write("merge.mp4")
     """
 
-    def __init__(self, layout: Any, animation: Animation, heading: str = "", width: int = 1280) -> None:
+    def __init__(
+        self, layout: Any, animation: Animation, heading: str = "", width: int = 1280, credit: str = ""
+    ) -> None:
         self._animation = animation
         self._paper = Image.new("RGB", (width, width * 9 // 16), "white")
         page = _PAGE_WIDTH + 2 * _MARGIN, _height(layout) + _HEADING + _MARGIN
@@ -46,6 +54,7 @@ class Slide:
         left, top = (width / zoom - _PAGE_WIDTH) / 2, (self._paper.height / zoom - page[1]) / 2
         self._caption_at = zoom * (left + _PAGE_WIDTH), zoom * (top + _HEADING / 2)
         write(self._paper, zoom * left, self._caption_at[1], heading, 20 * zoom, INK, "lm")
+        write(self._paper, zoom * left, self._paper.height - 5 * zoom, credit, 10 * zoom, _CREDIT, "ld")
         self._frames = [
             _Frame(plot, self._decorate(plot, *box), animation, zoom)
             for plot, *box in _placed(layout, left, top + _HEADING, _PAGE_WIDTH)
@@ -74,14 +83,16 @@ class Slide:
             on_frame: Called with the frames done and their total.
         """
         check_number("speed", speed, least=0.01, most=100)
+        fps = speed * (self._animation.fps or 10)
+        step = int(np.ceil(fps / _GIF_FPS)) if _is_gif(path) else 1
 
         def pictures() -> Iterator[Pixels]:
-            for frame in range(self._animation.n_frames):
+            for frame in range(0, self._animation.n_frames, step):
                 if on_frame is not None:
                     on_frame(frame, self._animation.n_frames)
                 yield self.picture(frame)
 
-        write_movie(path, pictures(), speed * (self._animation.fps or 10))
+        write_movie(path, pictures(), fps / step)
 
     def _decorate(self, plot: Any, x: float, y: float, width: float) -> tuple[int, int, int, int]:
         """Draw the title, axes and legend, and return the pixels of the frame."""
@@ -142,6 +153,7 @@ class _Frame:
         size = _SMOOTHING * (box[2] - box[0]), _SMOOTHING * (box[3] - box[1])
         self._still = Image.new("RGB", size, "white")
         self._moving: list[tuple[Any, Any, dict[str, Any]]] = []
+        self._last: tuple[dict[Any, bytes], Image.Image] | None = None
         animated = {track.source for track in animation.tracks}
         for renderer in sorted(plot.renderers, key=lambda renderer: renderer.level == "overlay"):
             source = renderer.data_source
@@ -151,11 +163,15 @@ class _Frame:
                 Brush(self._still, *self._space).draw(renderer.glyph, source.data)
 
     def picture(self, frame: int) -> Image.Image:
-        sheet = self._still.copy()
-        brush = Brush(sheet, *self._space)
-        for glyph, source, data in self._moving:
-            brush.draw(glyph, data | self._animation.at(source, frame))
-        return sheet.reduce(_SMOOTHING)
+        now = {source: self._animation.at(source, frame) for source in {part[1] for part in self._moving}}
+        content = {(source, name): values.tobytes() for source in now for name, values in now[source].items()}
+        if self._last is None or content != self._last[0]:
+            sheet = self._still.copy()
+            brush = Brush(sheet, *self._space)
+            for glyph, source, data in self._moving:
+                brush.draw(glyph, data | now[source])
+            self._last = content, sheet.reduce(_SMOOTHING)
+        return self._last[1]
 
 
 def _visible(box: Any) -> list[Any]:

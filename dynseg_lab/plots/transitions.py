@@ -69,7 +69,7 @@ class TransitionGraph:
         tags = places if pictures is None else places - box / 2 + 4
         looks = {name: class_looks(count)[name] for name in ("name", "color", "ink")}
         self.nodes.data = boxes | looks | {"tag_x": tags[:, 0], "tag_y": tags[:, 1]}
-        hidden = {name: [] for name in self._pictures.data}
+        hidden: dict[str, Any] = {name: [] for name in self._pictures.data}
         self._pictures.data = hidden if pictures is None else boxes | {"image": list(rgba(pictures))}
         arrows = [
             _arrow(places[a], places[b], box, probabilities[a, b])

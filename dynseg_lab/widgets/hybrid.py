@@ -51,6 +51,7 @@ class Fitted:
             return None
         if self.reel is None:
             run = model.generate(_FREE_RUN, classes=range(model.n_classes_), noise=0)
+            assert run.truth is not None
             sequences, runs = [projection.transform(run.values)], [Segmentation.from_frame_labels(run.truth)]
         else:
             sequences, runs = self.reel.sequences, self.runs
@@ -171,7 +172,7 @@ def generated_lips(
     view = LiveView(plot.layout)
     script = controls.text("sequence", placeholder="free run; or 0 1 2:40", width=210)
     display = {
-        "noise": controls.slider("noise", 0.3, 0.0, 3.0, 0.05, room=140),
+        "noise": controls.slider("noise", 0.6, 0.0, 3.0, 0.05, room=140),
         "speed": controls.slider("speed", 1.0, 0.25, 4.0, 0.05, room=140),
         "take": controls.slider("take", 1, 1, 9, room=115),
         "sequence": script,
@@ -220,13 +221,13 @@ def observation_matrix(
             "This view fits and tests on recordings. Give them first: observation_matrix(data, model)."
         )
     template = HDS(n_classes, preset=preset) if model is None else _checked(model)
-    plot = ObservationPlot()
+    plot, cache = ObservationPlot(), StageCache(60)
     view = LiveView(plot.layout)
 
     def compute(
         recordings: list[Recording], progress: ProgressCallback, cancel: threading.Event, **chosen: Any
     ) -> ObservationStudy:
-        return compare_observations(clone(template).set_params(**chosen), recordings, progress, cancel)
+        return compare_observations(clone(template).set_params(**chosen), recordings, progress, cancel, cache)
 
     def draw(study: ObservationStudy) -> str:
         measures = {name: getattr(study, name) for name in ("scores", "errors", "sharpness")}

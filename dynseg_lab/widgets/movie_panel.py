@@ -7,12 +7,14 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from dynseg_lab.datasets import GRID_CREDIT
 from dynseg_lab.errors import InputError
 from dynseg_lab.fitting import Progress, ProgressCallback
 from dynseg_lab.plots.slide_movie import Slide, slide_width
 from dynseg_lab.widgets import controls
 from dynseg_lab.widgets.panel import Panel
 from dynseg_lab.widgets.runner import Runner
+from dynseg_lab.widgets.sources import LipSource
 
 
 class MoviePanel(Panel):
@@ -49,7 +51,9 @@ class MoviePanel(Panel):
             view = self.views[0]
             if view.animation is None:
                 raise InputError("There is no animation to save yet.")
-            return Slide(view.root, view.animation, self._heading, slide_width(path))
+            kind = self.source.kind if isinstance(self.source, LipSource) else "own"
+            credit = {"own": "", "grid": GRID_CREDIT}.get(kind, "Synthetic speaker")
+            return Slide(view.root, view.animation, self._heading, slide_width(path), credit)
 
     def _save_in_background(self, suffix: str, _: Any) -> None:
         stem = self._heading.lower().replace(" ", "_")

@@ -84,7 +84,7 @@ def nearest_merge_player(
         # A reader who has gone down to some N stays at that N.
         count = previous - view.frame if view.frame else levels.top
         view.animation, previous = plot.show(reel, levels), levels.top
-        view.frame = max(levels.top - count, 0)
+        view.cue(max(levels.top - count, 0))
         skipped = len(levels.tree) - levels.top
         done = f" The first {skipped} merges are already done." if skipped else ""
         return f"{len(levels.tree)} intervals.{done} Point at a cell, a branch, a dot or a bar.{reel.note}"
@@ -126,7 +126,7 @@ def class_count(
             with panel.quietly():
                 count.value, chosen.max, chosen.value = place[0], place[0] - 1, place[1]
             panel.redraw()
-            view.frame, view.playing = 0, True
+            view.cue(0, playing=True)
 
     compute, options = _merging(data, preset, n_components, forward)
     panel = TreePanel(compute, draw, [view], display={"n_classes": count, "label": chosen}, **options)
