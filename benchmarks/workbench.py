@@ -2,8 +2,8 @@
 
     python benchmarks/workbench.py [FRAMES...]
 
-For each length, six channels that switch every 10 to 30 frames are fitted and shown under Tune. The figures are
-the page's main-thread CPU time per painted step, which other load on the machine hardly changes.
+For each length, six channels that switch every 10 to 30 frames are fitted and shown under Tune. The figures
+are the page's main-thread CPU time per painted step, and the kernel's CPU time.
 It needs Chromium and the test extra.
 """
 
@@ -38,7 +38,8 @@ bench.set(n_classes=5)
 bench
 """
 GESTURE = """async (root, [kind, steps]) => {
-    const view = [...root.querySelectorAll('.dynseg-view')].find((v) => v.scene.doc.get_model_by_name('timeline'))
+    const view = [...root.querySelectorAll('.dynseg-view')]
+        .find((v) => v.scene.doc.get_model_by_name('timeline'))
     const range = view.scene.doc.get_model_by_name('timeline').x_range, total = range.reset_end
     for (let i = 1; i <= steps; i++) {
         const painted = new Promise((resolve) => view.addEventListener('painted', resolve, {once: true}))

@@ -5,6 +5,13 @@ import zipfile
 import pandas as pd
 from harness.bench import table
 
+RUN_EACH = """
+import sys
+for number, code in enumerate(sys.argv[1:]):
+    exec(code, names := {})
+    names["segments"].to_csv(str(number))
+"""
+
 
 class Bench:
     """The workbench of lesson 08 under the mouse."""
@@ -28,8 +35,11 @@ class Bench:
 
     def take_away(self):
         """Export, download and copy: the downloaded segments and the code on the clipboard."""
+        self.page.python("bench.wait()")
         self.step("export")
+        self.page.until(lambda: "Written to" not in self.panel.text(), "the last export to be marked as old")
         self.panel.click("Export")
+        self.page.until(lambda: "Written to" in self.panel.text(), "the export")
         with self.page.tab.expect_download() as download:
             self.panel.click("Download all (zip)")
         self.panel.click("Copy the Python")
@@ -80,8 +90,12 @@ def test_from_a_spreadsheet_a_clip_and_the_camera_to_code_that_repeats_them(lab,
         panel.drag("picker", (x + 20, y + 15), (x + 26, y + 20))
         page.until(lambda: page.python("'box=' in bench.code"))
         bench.step("Tune")
-        with panel.changing("segments"):
-            bench.root.locator(".bench-n_classes .noUi-base").click(position={"x": 3, "y": 2})
+        bench.root.locator(".bench-n_classes .noUi-handle").drag_to(
+            bench.root.locator(".bench-n_classes input")
+        )
+        page.until(lambda: page.python("bench.result.settings") == {"n_classes": 30})
+        bench.enter(bench.root.locator(".bench-n_classes input"), "3")
+        page.until(lambda: set(panel.drawn("segments")["label"]) == {0, 1, 2})
         with panel.changing("picture", "segments playhead"):
             panel.tap("timeline", 1.5, 0)
         taken.append(bench.take_away())
@@ -104,8 +118,7 @@ def test_from_a_spreadsheet_a_clip_and_the_camera_to_code_that_repeats_them(lab,
         assert len(bench.panel.drawn("curves")["xs"]) == 4 and "on camera" in bench.panel.text()
 
     # The kernel is gone. One new process, in another folder, runs each script in a namespace of its own.
-    runner = "import sys\nfor n, code in enumerate(sys.argv[1:]):\n exec(code, g := {}); g['segments'].to_csv(str(n))"
-    subprocess.run([sys.executable, "-c", runner, *(code for _, code in taken)], cwd=tmp_path, check=True)
+    subprocess.run([sys.executable, "-c", RUN_EACH, *(code for _, code in taken)], cwd=tmp_path, check=True)
     for number, (segments, _) in enumerate(taken):
         columns = ["start", "stop", "label"]
         pd.testing.assert_frame_equal(pd.read_csv(tmp_path / str(number))[columns], segments[columns])

@@ -179,7 +179,7 @@ def test_an_export_opens_in_each_formats_own_library(bench, tmp_path):
     assert cuts(dl.load(tmp_path / "model.dynseg").segmentations_) == cuts(found)
     assert replayed((tmp_path / "reproduce.py").read_text("utf-8"), tmp_path) == cuts(found)
     enter(bench, bench.export.fields[0], "")
-    assert not bench.export._downloads.files
+    assert "from before your last change" in markup(bench)
 
 
 @pytest.mark.parametrize("model", ["HDS", "GPHSMM", "CoupledGPHSMM"])

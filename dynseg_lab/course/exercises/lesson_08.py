@@ -34,8 +34,8 @@ def exercise_2(lazy_error: Callable[..., Any]) -> str:
             raise Hint("That is the share of frames that it gets right.")
         if not is_close(answer, expected):
             raise Hint(
-                f"The true classes have {sizes} frames, and you gave {answer:.2f}. The one found class is paired "
-                "with whichever of them is best for it."
+                f"The true classes have {sizes} frames, and you gave {answer:.2f}. The one found class "
+                "is paired with whichever of them is best for it."
             )
     return "Right. If 70% of a recording is rest, an error of 0.3 is no achievement at all."
 
@@ -49,7 +49,7 @@ def exercise_3(plateau: Callable[..., Any]) -> str:
             raise Hint("That is a position in the list. Return the count at that position.")
         if answer != expected:
             raise Hint(
-                f"For the counts {counts.tolist()} with the scores {scores.tolist()} and a margin of {margin}, you "
-                f"gave {answer}. Keep all that score at least {scores.max() - margin:g}, and take the smallest."
+                f"For counts {counts.tolist()}, scores {scores.tolist()} and a margin of {margin}, you "
+                f"gave {answer}. Take the smallest count that scores at least {scores.max() - margin:g}."
             )
     return "Right. On a plateau the highest point is luck; the simplest model that gets there is not."

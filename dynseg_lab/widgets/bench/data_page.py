@@ -220,6 +220,7 @@ class DataPage(ipywidgets.VBox):
         )
         with self._hush:
             if tuple(titles) != tuple(self.columns.options):
+                self.columns.value = ()  # or the page would look for the old rows among the new
                 self.columns.options = titles
             self.columns.value = tuple(title for title in reading.columns or titles if title in titles)
             for name, control in self.options.items():

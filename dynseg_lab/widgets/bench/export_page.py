@@ -45,6 +45,7 @@ class ExportPage(ipywidgets.VBox):
         self.folders: list[Path] = []
         self.fields: dict[int, Any] = {}
         self._run: Run | None = None
+        self._exported: tuple[Run, dict[int, str]] | None = None
         self._cards: dict[int, Any] = {}
         self._grid, self._code, self._downloads = box("bench-cards"), CodeBox(), Downloads()
         self.movies = controls.toggle("with marked video", tooltip="An MP4 that shows each frame's class")
@@ -67,11 +68,7 @@ class ExportPage(ipywidgets.VBox):
             self._grid.children = [self._cards[label] for label in sorted(cards)]
             self._run = run
             controls.set_visible(self.movies, run.dataset.takes[0].video is not None)
-        # Buttons left from an earlier export would hand out something else than what is on show.
-        self._downloads.offer({})
-        self._note.say(
-            "Writes the segments as CSV, TextGrid and ELAN, the model, a report and the code below."
-        )
+        self._explain()
         self._code.code = run.code(self._store, names)
 
     def start(self) -> None:
@@ -82,10 +79,10 @@ class ExportPage(ipywidgets.VBox):
 
         def offer(folder: Path) -> None:
             self.folders.append(folder)
-            if run is self._run:
-                files = {"Download all (zip)": archive_of(folder)} | {n: folder / n for n in _ON_THEIR_OWN}
-                self._downloads.offer(files)
-                self._note.say(f"Written to {folder}\nOn a temporary server such as Binder, download it now.")
+            self._exported = run, names
+            singles = {name: folder / name for name in _ON_THEIR_OWN}
+            self._downloads.offer({"Download all (zip)": archive_of(folder)} | singles)
+            self._explain()
 
         self.runner.submit(
             lambda progress, cancel: export(
@@ -94,6 +91,17 @@ class ExportPage(ipywidgets.VBox):
             self._guarded(offer),
             self._failed,
         )
+
+    def _explain(self) -> None:
+        stale = self._run is not None and self._exported not in (None, (self._run, self._names.of(self._run)))
+        self._downloads.stale = stale
+        if self._exported is None:
+            text = "Writes the segments as CSV, TextGrid and ELAN, the model, a report and the code below."
+        elif not stale:
+            text = f"Written to {self.folders[-1]}\nOn a temporary server such as Binder, download it now."
+        else:
+            text = "These downloads are from before your last change. Press Export for the present result."
+        self._note.say(text)
 
     def _card(self, label: int) -> Any:
         if label not in self._cards:

@@ -32,15 +32,15 @@ def typed_paths(text: str) -> list[Path]:
         matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path))))  # noqa: PTH207
         if not matches:
             raise InputError(
-                f"Nothing matches {part}. Paths start, where Python runs, from {Path.cwd()}; "
-                "on another computer, upload the files."
+                f"Nothing matches {part}. Paths start from {Path.cwd()}, where Python runs; "
+                "from another computer, upload the files."
             )
         found += matches
     return found
 
 
 def readable(paths: Iterable[Path]) -> tuple[Path, ...]:
-    """What to read for `paths`: a folder of takes gives its takes, and an interaction's files their folder."""
+    """What to read for `paths`: a folder gives its takes, and an interaction's files their folder."""
     chosen = [path.absolute() for path in paths]
     found: list[Path] = []
     for parent in dict.fromkeys(path.parent for path in chosen):

@@ -30,6 +30,7 @@ class Downloads(anywidget.AnyWidget):
 
     _esm = asset("downloads.js")
     files: Any = traitlets.List().tag(sync=True)
+    stale = traitlets.Bool(False).tag(sync=True)
 
     def __init__(self) -> None:
         super().__init__()

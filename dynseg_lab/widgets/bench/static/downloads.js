@@ -28,17 +28,18 @@ function render({ model, el }) {
     el.replaceChildren(...model.get("files").map((file) => {
       const button = document.createElement("button");
       button.className = "jupyter-widgets jupyter-button";
-      button.textContent = file.label;
+      const label = (button.textContent = model.get("stale") ? `${file.label} (old)` : file.label);
       button.title = `Download ${file.name} (${Math.ceil(file.size / 1000).toLocaleString()} kB)`;
       button.onclick = async () => {
         button.disabled = true;
-        button.textContent = await save(file, button).then(() => file.label, (error) => error.message);
+        button.textContent = await save(file, button).then(() => label, (error) => error.message);
         button.disabled = false;
       };
       return button;
     }));
   }
   model.on("change:files", show);
+  model.on("change:stale", show);
   show();
 }
 
