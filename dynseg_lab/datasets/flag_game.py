@@ -127,7 +127,7 @@ def simulate_flag_game(
     language: str = "en",
     instants: bool = False,
     name: str = "simulated game",
-    random_state: Any = 0,
+    random_state: int | Sequence[int] | None = 0,
 ) -> FlagGame:
     """One game. Each command is drawn from those that call for a flag to change sides.
 
@@ -157,6 +157,8 @@ def simulate_flag_game(
     names = _flag_names(flags)
     check_size("The game", int(n_commands * (max(lag + move_seconds, 1) + pause) * fps), 2 * len(names))
     table = _rule_table(rules, names)
+    if not isinstance(random_state, Sequence):
+        check_count("random_state", random_state, least=0, optional=True)
     choosing, timing, hearing, shaking = np.random.default_rng(random_state).spawn(4)
     turns = _timed(_play(table, names, n_commands, mistakes, choosing), lag, move_seconds, pause, timing)
     spelling = _JAPANESE if language == "ja" else {}

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dynseg_lab.atomic import replacing
 from dynseg_lab.datasets.flag_game import INSTRUCTOR, PERFORMER, FlagGame, Turn
 from dynseg_lab.errors import InputError
 from dynseg_lab.metrics import frame_error
@@ -77,15 +76,14 @@ def write_flag_game(folder: str | os.PathLike[str], game: FlagGame) -> None:
     """Write an interaction folder with a ``truth.csv`` of ``agent, start, stop, action``."""
     import pandas as pd
 
-    from dynseg_lab.io import write_interaction
+    from dynseg_lab.io import write_csv, write_interaction
 
     write_interaction(folder, game)
     rows = []
     for turn in game.turns:
         rows.append((INSTRUCTOR, turn.command_start, turn.command_stop, turn.command))
         rows.append((PERFORMER, turn.movement_start, turn.movement_stop, turn.movement))
-    with replacing(Path(folder) / "truth.csv") as draft:
-        pd.DataFrame(rows, columns=["agent", "start", "stop", "action"]).to_csv(draft, index=False)
+    write_csv(Path(folder) / "truth.csv", pd.DataFrame(rows, columns=["agent", "start", "stop", "action"]))
 
 
 def read_flag_game(folder: str | os.PathLike[str]) -> FlagGame:

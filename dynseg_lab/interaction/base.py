@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache as remembered
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +12,6 @@ from threadpoolctl import ThreadpoolController
 
 from dynseg_lab import semimarkov
 from dynseg_lab.arrays import Floats
-from dynseg_lab.errors import InputError, check_choice, check_count, check_number
 from dynseg_lab.estimator import Segmenter
 from dynseg_lab.fitting import Progress, ProgressCallback, StageCache, Stages
 from dynseg_lab.interaction.agent_model import AgentModel
@@ -22,13 +20,12 @@ from dynseg_lab.interaction.encoding import Track
 from dynseg_lab.interaction.gibbs import decode, in_blocks
 from dynseg_lab.interaction.history import History, Layout, layout_of
 from dynseg_lab.interaction.movements import ClassCurve, class_curve, describe_movement, learn_habits
-from dynseg_lab.interaction.plan import MOST_CLASSES, Plan, check_lengths, check_tables, make_plan
+from dynseg_lab.interaction.parameters import check_parameters
+from dynseg_lab.interaction.plan import Plan, check_lengths, check_request, check_tables, make_plan
 from dynseg_lab.interaction.restarts import Answer, Watcher, conclude, renumbered, run_restarts
 from dynseg_lab.interaction.roles import Role, on_one_clock
 from dynseg_lab.interaction.spans import Cuts
 from dynseg_lab.interaction.survey import Hints, survey
-
-_LEAST_FRAMES, _MOST_COMPONENTS = 4, 64
 
 
 class BaseGPHSMM(Segmenter):
@@ -49,12 +46,11 @@ class BaseGPHSMM(Segmenter):
             cancel: Once set, the fit ends with the best chain so far, and ``cancelled_`` is true.
             cache: Keeps the survey of the data between fits.
         """
-        given = self._checked_parameters()
+        given = self.get_params()
+        check_parameters(given)
         roles = self._roles(data, fitted=False)
         roles = on_one_clock(roles, roles[0].fps)
-        check_lengths(
-            roles[0], given["min_length"] or min(_LEAST_FRAMES, given["max_length"] or _LEAST_FRAMES)
-        )
+        check_request(roles[0], given)
         stages, paper = Stages(roles, cache, progress), given["preset"] == "paper"
         features = given["features"] or ("positions" if paper else None)
         hints = Hints(features, given["n_components"], given["min_length"], given["max_length"], paper)
@@ -181,7 +177,7 @@ class BaseGPHSMM(Segmenter):
         ]
         roles = on_one_clock(roles, self.encoders_[0].fps)
         check_lengths(roles[0], self.min_length_)
-        check_tables(roles[0], self.settings_)
+        check_tables(roles[0], self.n_classes_, self.settings_.longest, self.stride_)
         tracks = [e.encode(role, self.stride_) for e, role in zip(self.encoders_, roles, strict=True)]
         return layout_of(roles, self.stride_), tracks
 
@@ -216,33 +212,6 @@ class BaseGPHSMM(Segmenter):
             name = ", ".join(filter(None, parts)) or ("a slight movement" if curves else "silence")
             names[c] = "rest" if c == self.rest_class_ else name
         return names
-
-    def _checked_parameters(self) -> dict[str, Any]:
-        given = self.get_params()
-        for name in ("n_classes", "min_length", "max_length", "stride", "n_components"):
-            check_count(name, given[name], optional=True)
-        check_number("n_classes", given["n_classes"], most=MOST_CLASSES, optional=True)
-        check_number("n_components", given["n_components"], most=_MOST_COMPONENTS, optional=True)
-        check_count("n_sweeps", given["n_sweeps"], least=0)
-        check_count("n_restarts", given["n_restarts"])
-        check_count("random_state", given["random_state"], least=0, optional=True)
-        check_count("max_lag", given.get("max_lag"), least=0, optional=True)
-        check_number("kernel_width", given["kernel_width"], least=1e-3, optional=True)
-        check_number("noise", given["noise"], least=1e-6, most=1e6, optional=True)
-        for name in ("word_prior", "transition_prior", "coupling_prior"):
-            check_number(name, given.get(name, 1), least=1e-9, most=1e9)
-        check_choice("preset", given["preset"], ("default", "paper"))
-        check_choice("start", given["start"], (None, "informed", "random"))
-        check_choice("features", given["features"], (None, "positions", "velocities"))
-        check_choice("coupling", given.get("coupling", True), (True, False))
-        if given["n_jobs"] is not None and (not isinstance(given["n_jobs"], Integral) or not given["n_jobs"]):
-            raise InputError(f"n_jobs must be a number of workers, or -1 for all; got {given['n_jobs']!r}.")
-        if given["min_length"] and given["max_length"] and given["min_length"] > given["max_length"]:
-            raise InputError(
-                f"min_length ({given['min_length']}) is above max_length ({given['max_length']}). It must be "
-                "at most that: lower min_length or raise max_length."
-            )
-        return given
 
 
 @remembered

@@ -41,7 +41,7 @@ class Bursts:
 
 def find_bursts(values: Floats, bounds: Ints, width: float, *, expected: bool) -> Bursts | None:
     """The spans of movement, if the agent is still between them. `expected` lowers the burden of proof."""
-    if signal_shares(values).max() < min(6 / np.sqrt(len(values)), 0.5):
+    if not signal_shares(values).any():
         return None
     found = _bursts_at(values, bounds, width)
     # Noise that lingers from frame to frame passes for signal, and needs more smoothing than it asks for.

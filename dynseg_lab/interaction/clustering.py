@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import pdist
 
 from dynseg_lab.arrays import Floats, Ints
 
@@ -59,7 +60,7 @@ def average_linkage_labels(descriptors: Floats, sizes: Ints, count: int, least_s
     sample, weights = descriptors[chosen], sizes[chosen] * sizes.sum() / sizes[chosen].sum()
     if len(sample) <= count:
         return _nearest(descriptors, sample)
-    merges, best, smallest = linkage(sample, "average"), chosen, -1.0
+    merges, best, smallest = linkage(pdist(sample), "average"), chosen, -1.0
     for branches in range(count, min(len(sample), 4 * count) + 1):
         labels = fcluster(merges, branches, "maxclust") - 1
         reached = np.sort(np.bincount(labels, weights, count))[-count]
@@ -74,7 +75,7 @@ def average_linkage_labels(descriptors: Floats, sizes: Ints, count: int, least_s
 def distinct_count(descriptors: Floats, distance: float) -> int:
     """The number of groups that lie, on average, more than `distance` apart."""
     sample = descriptors[_sample(len(descriptors))]
-    heights = linkage(sample, "average")[:, 2] if len(sample) > 1 else np.zeros(0)
+    heights = linkage(pdist(sample), "average")[:, 2] if len(sample) > 1 else np.zeros(0)
     return min(int((heights > distance).sum()) + 1, _MOST_CLASSES_CHOSEN)
 
 
@@ -86,7 +87,7 @@ def grow_tree(descriptors: Floats) -> Tree:
     # Rounding keeps ties as ties, whatever units the data came in.
     descriptors = descriptors.round(6)
     sample = descriptors[_sample(len(descriptors))]
-    merges = linkage(sample, "ward") if len(sample) > 1 else np.zeros((0, 4))
+    merges = linkage(pdist(sample), "ward") if len(sample) > 1 else np.zeros((0, 4))
     gains = np.append(len(sample) * (sample.mean(axis=0) ** 2).sum(), merges[::-1, 2] ** 2 / 2)
     return Tree(descriptors, sample, merges, gains / (gains.sum() + 1e-12))
 

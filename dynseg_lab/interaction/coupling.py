@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import gammaln
 
 from dynseg_lab.arrays import Bools, Floats, Ints
@@ -20,14 +21,13 @@ class PartnerView:
         repeats = np.ones(len(steps), np.int64)
         repeats[bounds[:-1]] += max_lag
         repeats[bounds[1:] - 1] += max_lag
-        self.labels = partner.frame_labels
-        self.padded = np.repeat(self.labels, repeats)
+        self.padded = np.repeat(partner.frame_labels, repeats)
         self.windows = steps + 2 * max_lag * recording_of(steps, bounds)
         self.n_lags = 2 * max_lag + 1
 
     def around_ends(self, cuts: Cuts) -> Ints:
         """(segments, lags) the partner's class at each segment's last step plus each lag."""
-        return self.padded[self.windows[cuts.stops - 1, None] + np.arange(self.n_lags)]
+        return sliding_window_view(self.padded, self.n_lags)[self.windows[cuts.stops - 1]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +44,13 @@ class Coupling:
 
     def end_scores(self, view: PartnerView, classes: Ints) -> Floats:
         """The (T, len(classes)) log weights, with the lag summed out."""
-        mixed = [np.correlate(self.factors[c][view.padded], self.lags[c])[view.windows] for c in classes]
-        return np.log(np.column_stack(mixed))
+        scores = np.zeros((len(view.windows), len(classes)))
+        for column, c in enumerate(classes):
+            if (self.factors[c] != 1).any():
+                first, last = np.flatnonzero(self.lags[c])[[0, -1]]
+                mixed = np.correlate(self.factors[c][view.padded[first:]], self.lags[c, first : last + 1])
+                scores[:, column] = np.log(mixed[view.windows])
+        return scores
 
     def draw_lags(self, labels: Ints, seen: Ints, rng: np.random.Generator | None) -> Ints:
         """For each segment a column of `seen`, drawn from its posterior; the likeliest if there is no `rng`."""
@@ -53,7 +58,7 @@ class Coupling:
         if rng is None:
             return weights.round(12).argmax(axis=1)
         running = np.cumsum(weights, axis=1)
-        return (running < rng.random((len(labels), 1)) * running[:, -1:]).sum(axis=1)
+        return (running <= rng.random((len(labels), 1)) * running[:, -1:]).sum(axis=1)
 
 
 def count_links(labels: Ints, partners: Ints, n_classes: int) -> Floats:
@@ -127,4 +132,5 @@ def _plateau(evidence: Floats) -> tuple[float, float]:
 
 def _normal_lags(centres: Floats | Ints, widths: Floats, n_lags: int) -> Floats:
     weights = np.exp(-0.5 * ((np.arange(n_lags) - centres[:, None]) / np.maximum(widths, 0.5)[:, None]) ** 2)
+    weights[weights < 1e-4] = 0
     return weights / weights.sum(axis=1, keepdims=True)

@@ -4,18 +4,18 @@ import numpy as np
 
 from dynseg_lab.arrays import Floats, Ints
 from dynseg_lab.interaction.pieces import Pieces
-from dynseg_lab.interaction.smoothing import white_noise
+from dynseg_lab.interaction.smoothing import signal_shares
 from dynseg_lab.interaction.spans import block_edges, recording_of
 from dynseg_lab.semimarkov import Scores, viterbi
 
 # In the flow, variation below this share of a channel's variance does not tell one class from another.
 _FLOOR = 0.1
-_FLOW_CHANNELS, _LONGEST_STRETCH = 12, 16
+_FLOW_CHANNELS, _LONGEST_STRETCH, _MOST_BLOCKS = 12, 16, 40_000
 
 
 def flow_period(values: Floats, velocities: Floats) -> float:
     """The period, in frames, of a sine wave with the same ratio of speed to size."""
-    signal = max(values.var(axis=0).sum() - (white_noise(values) ** 2).sum(), 0)
+    signal = values.var(axis=0) @ signal_shares(values)
     return float(2 * np.pi * np.sqrt(signal / (velocities.var(axis=0).sum() + 1e-12)))
 
 
@@ -24,7 +24,7 @@ def flow_pieces(values: Floats, velocities: Floats, bounds: Ints, period: float)
     if values.shape[1] > _FLOW_CHANNELS:
         axes = np.linalg.eigh(values.T @ values)[1][:, -_FLOW_CHANNELS:]
         values, velocities = values @ axes, velocities @ axes
-    edges = block_edges(bounds, max(1, round(period / 4)))
+    edges = block_edges(bounds, max(1, round(period / 4), len(values) // _MOST_BLOCKS))
     stops = edges[_steady_stretches(_moments(values, edges), np.searchsorted(edges, bounds), period)]
     stretches = np.append(0, stops)
     means, spreads = _mean_and_covariance(_moments(values, stretches))

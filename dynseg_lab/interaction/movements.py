@@ -131,20 +131,24 @@ def describe_movement(curve: ClassCurve, shift: Floats, encoder: Encoder, stride
     if shift.any():
         verbs = np.where(shift > 0, "rises", "falls")
         return " and ".join(
-            f"{curve.channels[i]} {verbs[i]} by {abs(shift[i]):.2g}"
+            f"{curve.channels[i]} {verbs[i]} by {_rounded(abs(shift[i]))}"
             for i in _largest(shift / projection.scale)
         )
     if (swing / projection.scale).max() > 1:
         return " and ".join(
-            f"{curve.channels[i]} swings by {swing[i]:.2g}" for i in _largest(swing / projection.scale)
+            f"{curve.channels[i]} swings by {_rounded(swing[i])}" for i in _largest(swing / projection.scale)
         )
     if curve.quantity == "velocity":
         return ""
     level = path.mean(axis=0)
     return " and ".join(
-        f"{curve.channels[i]} stays near {level[i]:.3g}"
+        f"{curve.channels[i]} stays near {_rounded(level[i], 3)}"
         for i in _largest((level - projection.mean) / projection.scale)
     )
+
+
+def _rounded(value: float, digits: int = 2) -> str:
+    return f"{float(f'{value:.{digits}g}'):g}"
 
 
 def _largest(sizes: Floats) -> Ints:

@@ -18,11 +18,11 @@ from dynseg_lab.interaction.start import NO_REST, Grouping, group_pieces, random
 from dynseg_lab.interaction.survey import Survey, same_channels
 from dynseg_lab.interaction.utterances import slip_rate
 
-MOST_CLASSES, MOST_STEPS, MOST_LAG_STEPS = 200, 400, 2000
+MOST_STEPS, MOST_LAG_STEPS = 400, 2000
 MOST_TABLE_BYTES = 2_000_000_000
 # Longer segments gain nothing from more steps than this, and each step costs time at every frame.
 _ENOUGH_STEPS = 48
-_LEAST_NOISE = 1e-3
+_LEAST_NOISE, _LEAST_FRAMES = 1e-3, 4
 # Real movement strays smoothly from its class: errors are never tiny, and each lasts for a few steps.
 _FLOW_NOISE, _FLOW_WEIGHT = 0.03, 0.4
 
@@ -63,7 +63,7 @@ def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, An
     paper = parameters["preset"] == "paper"
     random_start = (parameters["start"] or ("random" if paper else "informed")) == "random"
     lengths = _length_range(roles[0], surveys, parameters["min_length"], parameters["max_length"])
-    stride = parameters["stride"] or (1 if paper else _stride(*lengths))
+    stride = _stride(parameters, *lengths)
     shortest, longest = -(-lengths[0] // stride), lengths[1] // stride
     if not shortest <= longest <= MOST_STEPS:
         raise InputError(
@@ -97,7 +97,7 @@ def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, An
         transition_prior=parameters["transition_prior"],
         coupling_prior=parameters.get("coupling_prior", 0.1),
     )
-    check_tables(roles[0], settings)
+    check_tables(roles[0], n_classes, longest, stride)
     corpus = in_blocks(tracks, one_by_one=paper)
     speaks, edges = [e.phrasing is not None for e in encoders], block_edges(roles[0].bounds, stride)
     start = grouping.cuts(class_counts, edges, corpus.bounds, settings, None)
@@ -120,16 +120,25 @@ def check_lengths(role: Role, min_length: int) -> None:
         )
 
 
-def check_tables(role: Role, settings: Settings) -> None:
-    """Refuse a recording whose table of segment scores would not fit in memory."""
-    longest = int(np.argmax(role.n_frames))
-    size = 8 * int(role.n_frames[longest]) // settings.stride * settings.n_classes * settings.longest
+def check_tables(role: Role, n_classes: int, longest: int, stride: int) -> None:
+    """Refuse a recording whose table of segment scores would not fit in memory. `longest` counts steps."""
+    index = int(np.argmax(role.n_frames))
+    size = 8 * int(role.n_frames[index]) // stride * n_classes * longest
     if size > MOST_TABLE_BYTES:
         raise InputError(
-            f"{role.titles[longest]} has {role.n_frames[longest]:,} frames; with {settings.n_classes} classes of "
-            f"up to {settings.longest} steps that takes {size / 1e9:.1f} GB, and the limit is "
-            f"{MOST_TABLE_BYTES / 1e9:g} GB. Cut it into shorter recordings, or raise stride."
+            f"{role.titles[index]} has {role.n_frames[index]:,} frames. With {n_classes} classes of up to "
+            f"{longest} steps that takes {size / 1e9:.1f} GB, and the limit is {MOST_TABLE_BYTES / 1e9:g} GB. "
+            "Cut it into shorter recordings, or raise stride."
         )
+
+
+def check_request(role: Role, parameters: dict[str, Any]) -> None:
+    """Refuse what the parameters alone rule out, before the data is looked at."""
+    least, most = parameters["min_length"], parameters["max_length"]
+    check_lengths(role, least or min(_LEAST_FRAMES, most or _LEAST_FRAMES))
+    if most:
+        stride = _stride(parameters, least or 1, most)
+        check_tables(role, parameters["n_classes"] or 1, most // stride, stride)
 
 
 def _length_range(role: Role, surveys: list[Survey], least: int | None, most: int | None) -> tuple[int, int]:
@@ -139,10 +148,12 @@ def _length_range(role: Role, surveys: list[Survey], least: int | None, most: in
     return shortest, most or max(longest, 2 * shortest)
 
 
-def _stride(shortest: int, longest: int) -> int:
+def _stride(parameters: dict[str, Any], shortest: int, longest: int) -> int:
     """The finest stride that needs few enough steps, of those that leave a length in the range."""
+    if parameters["stride"] or parameters["preset"] == "paper":
+        return int(parameters["stride"] or 1)
     wanted = -(-longest // _ENOUGH_STEPS)
-    return next((s for s in range(wanted, 0, -1) if longest // s * s >= shortest), 1)
+    return next(s for s in range(wanted, 0, -1) if longest // s * s >= shortest)
 
 
 def _weight(survey: Survey, stride: int) -> float:

@@ -7,7 +7,7 @@ from scipy.ndimage import correlate1d
 
 from dynseg_lab.arrays import Floats, Ints
 
-_LEAST_WIDTH, _WIDTH_RATIO = 0.5, 1.4
+_LEAST_WIDTH, _MOST_WIDTH, _WIDTH_RATIO = 0.5, 100.0, 1.4
 _MOST_FRAMES_FOR_WIDTH = 20_000
 
 
@@ -37,7 +37,7 @@ def left_out_errors(values: Floats, bounds: Ints, width: float) -> Floats:
 def best_width(values: Floats, bounds: Ints) -> float:
     """The smoothing, in frames, that best predicts each frame from its neighbours."""
     bounds = np.unique(np.minimum(bounds, _MOST_FRAMES_FOR_WIDTH))
-    values, widest = values[: bounds[-1]], np.diff(bounds).max() / 20
+    values, widest = values[: bounds[-1]], min(np.diff(bounds).max() / 20, _MOST_WIDTH)
     signal = signal_shares(values)
 
     def loss(width: float) -> float:
@@ -59,8 +59,9 @@ def despiked(values: Floats) -> Floats:
 
 
 def signal_shares(values: Floats) -> Floats:
-    """The part of each channel's variance that is not white noise."""
-    return np.clip(1 - white_noise(values) ** 2 / (values.var(axis=0) + 1e-12), 0, 1)
+    """The part of each channel's variance that is not white noise; 0 if chance could account for it."""
+    shares = 1 - white_noise(values) ** 2 / (values.var(axis=0) + 1e-12)
+    return np.where(shares > min(6 / np.sqrt(len(values)), 0.5), shares, 0) * (values.std(axis=0) > 1e-6)
 
 
 def white_noise(values: Floats) -> Floats:

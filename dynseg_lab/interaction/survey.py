@@ -17,7 +17,7 @@ from dynseg_lab.interaction.smoothing import best_width, despiked, filtered, slo
 from dynseg_lab.interaction.spans import bridged
 from dynseg_lab.interaction.utterances import Spoken, learn_phrasing, word_bags
 
-_SHORTEST_PERIOD = 6
+_SHORTEST_PERIOD, _LEAST_UTTERANCES = 6, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,8 @@ def _survey_role(role: Role, projection: Projection | None, words: tuple[str, ..
         width = bursts.width if bursts else width
         if bursts and not expected and (jumps := level_changes(values, bursts)) is not None:
             found, bursts = pieces.shape_pieces(values, bounds, jumps), None
-    if spoken or bursts:
+    # A stray word or two over unbroken movement gives no first cut.
+    if bursts or (spoken and (projection is None or len(spoken.starts) >= _LEAST_UTTERANCES)):
         found = _actions(values, bounds, spoken, bursts)
     found = found or _flow(values, bounds, width, hints)
     scale = np.ones(values.shape[1])
@@ -87,7 +88,7 @@ def _survey_role(role: Role, projection: Projection | None, words: tuple[str, ..
     if by_velocity and width:
         scale = np.maximum(filtered(values, bounds, slope_filter(width)).std(axis=0), 1e-6)
     encoder = Encoder(role.name, role.fps, projection, width if by_velocity else 0.0, scale, phrasing)
-    channels = projection.channels if projection and (bursts or not spoken) else None
+    channels = projection.channels if projection and (bursts or found.style != "bursts") else None
     return Survey(encoder, found, (found.style, spoken is None, channels, found.descriptors.shape[1]))
 
 

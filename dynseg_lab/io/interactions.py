@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from dynseg_lab.agents import WORDS_ONLY_FPS, Agent, Interaction, Word
-from dynseg_lab.atomic import replacing
 from dynseg_lab.errors import InputError
 from dynseg_lab.inputs.clock import interpolate
 from dynseg_lab.inputs.convert import NO_RATE
@@ -93,8 +92,7 @@ def write_interaction(folder: str | os.PathLike[str], interaction: Interaction) 
             rows = [(zero + word.start, zero + word.stop, word.text) for word in agent.words]
             tables["words"] = pd.DataFrame(rows, columns=["start", "stop", "word"])
         for kind, table in tables.items():
-            with replacing(Path(folder) / f"{agent.name}.{kind}.csv") as draft:
-                write_csv(draft, table)
+            write_csv(Path(folder) / f"{agent.name}.{kind}.csv", table)
 
 
 def _files(folder: Path, kind: str) -> dict[str, Path]:

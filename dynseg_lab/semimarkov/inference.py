@@ -106,6 +106,8 @@ def draw_each(
         The stops and labels of all segments, and the summed log-likelihood (or best score).
     """
     initial, transition, duration, last_duration, begin, end, segment = scores.tables()
+    if bounds[0] != 0 or bounds[-1] != len(begin) or (bounds[1:] <= bounds[:-1]).any():
+        raise InputError(f"bounds must rise from 0 to {len(begin)}; got {bounds}.")
     uniforms = np.full((len(begin), 2), -1.0) if rng is None else rng.random((len(begin), 2))
     stops, labels, total = [], [], 0.0
     for first, stop in pairwise(bounds.tolist()):
