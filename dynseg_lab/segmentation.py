@@ -52,7 +52,7 @@ class Segmentation:
 
     @property
     def starts(self) -> Ints:
-        return np.append(0, self.stops[:-1])
+        return np.concatenate(([0], self.stops[:-1]))
 
     @property
     def lengths(self) -> Ints:

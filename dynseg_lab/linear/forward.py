@@ -12,7 +12,9 @@ from dynseg_lab.inputs import Data
 from dynseg_lab.linear import kernels
 from dynseg_lab.linear.identification import state_sequences
 from dynseg_lab.linear.prior import Prior, make_prior
+from dynseg_lab.linear.timescale import excerpts
 
+_CALIBRATION_STEPS = 800
 ACTIONS = ("waiting", "first window", "cut: unlikely", "cut: too long", "extended", "extended and updated")
 
 
@@ -167,7 +169,8 @@ class ForwardMerger:
 
     def _calibrate(self, sequences: list[Floats]) -> Floats:
         """Quantiles of the likelihoods met when only l_max cuts: about one surprise per longest interval."""
-        met = np.concatenate([decisions.likelihoods for decisions in self.run(sequences).decisions])
+        sample = excerpts(sequences, max(_CALIBRATION_STEPS, 10 * self.max_length), 2 * self.max_length)
+        met = np.concatenate([decisions.likelihoods for decisions in self.run(sample).decisions])
         met = met[np.isfinite(met)]
         share = min(0.25, 1 / (self.max_length - self.min_length + 1))
         return np.quantile(met, [share, 2 * share]) if len(met) else np.zeros(2)

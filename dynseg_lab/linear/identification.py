@@ -61,7 +61,7 @@ class DeltaPath:
 
 
 def delta_path(states: Data, deltas: ArrayLike | None = None, *, offset: bool = True) -> DeltaPath:
-    """`identify` at every δ, from one decomposition. By default δ runs from 0 to where little of F is left."""
+    """`identify` at every δ, from one decomposition. By default δ runs from 0 until little of F is left."""
     steps = _Steps.of(state_sequences(states), offset)
     if deltas is None:
         largest = np.sqrt(steps.ridge.power.max(initial=0)) or 1.0

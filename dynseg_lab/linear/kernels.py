@@ -9,6 +9,14 @@ WAITING, FIRST, SURPRISED, TOO_LONG, EXTENDED, UPDATED = range(6)
 
 
 @kernel
+def _dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@kernel
 def whitener(covariance: Floats) -> tuple[Floats, float]:
     """The inverse of the Cholesky factor, and the log of the Gaussian's normalising constant."""
     n = len(covariance)
@@ -237,6 +245,7 @@ def merge_forward(
     actions = np.zeros(len(x), np.int64)
     likelihoods, predictions = np.full(len(x), np.nan), np.full(x.shape, np.nan)
     root, constant, stale = np.zeros((n, n)), 0.0, True
+    F, before, error = matrices[0], np.empty(n), np.empty(n)
     for t in range(max(first_new, window - 1), len(x)):
         action = FIRST
         if counters[0]:
@@ -246,13 +255,13 @@ def merge_forward(
             for u in range(t - window + 2, t + 1):
                 score += constant - baseline[u]
                 for i in range(n):
-                    expected, white = means[1, i], 0.0
-                    for j in range(n):
-                        expected += matrices[0, i, j] * (x[u - 1, j] - means[0, j])
-                    predictions[t, i] = expected
-                    for j in range(i + 1):
-                        white += root[i, j] * (x[u, j] - predictions[t, j])
-                    score -= 0.5 * white**2
+                    before[i] = x[u - 1, i] - means[0, i]
+                for i in range(n):
+                    error[i] = x[u, i] - means[1, i] - _dot(F[i], before)
+                for i in range(n):
+                    score -= 0.5 * _dot(root[i], error) ** 2
+            for i in range(n):
+                predictions[t, i] = x[t, i] - error[i]
             likelihoods[t] = score / (n * (window - 1))
             if likelihoods[t] < thresholds[0]:
                 action = SURPRISED

@@ -25,8 +25,8 @@ from dynseg_lab.segmentation import Segmentation, order_of_appearance
 
 MAX_STEPS_PER_SEGMENT = 5000
 _TABLE_COMPONENTS = 16
-_SEARCH_STEPS, _SEARCH_INTERVALS, _PAPER_INTERVALS = 12_000, 300, 1000
-_SETTLED = 1e-3  # nats per step
+_SEARCH_STEPS, _SEARCH_INTERVALS, _PAPER_INTERVALS = 12_000, 200, 1000
+_SETTLED = 1e-3  # nats per step and dimension
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,9 @@ def learn(
     for estimate in em.iterate(frames, moments, chain, prior):
         objectives.append(estimate.objective)
         stages.report(Progress("EM", len(objectives) - 1, max(given.n_iterations, 1)))
-        settled = len(objectives) > 1 and objectives[-1] - objectives[-2] < _SETTLED * len(frames)
+        settled = len(objectives) > 1 and objectives[-1] - objectives[-2] < _SETTLED * len(frames) * len(
+            prior.F
+        )
         if settled or len(objectives) > given.n_iterations or (cancel is not None and cancel.is_set()):
             break
 
@@ -172,7 +174,11 @@ def _classes(
         count = min(given.n_classes or [*tree.candidates(), 2][0], len(tree))
         chain = Chain.uniform(count, start.scale.shortest, start.scale.longest)
         return start, interval_moments(sample, tree.intervals, tree.cut(count), prior), chain
-    drafts = [draft for start in starts for draft in search.descend(sample, start, prior, given.n_classes)]
+    drafts = [
+        draft
+        for start in starts
+        for draft in search.descend(sample, start, prior, given.n_classes, regime.surplus)
+    ]
     best = regime.best(drafts, sample, given.n_classes)
     scale = best.start.scale
     runs = [search.rechunked(found, scale.longest) for found in best.segmentations]

@@ -19,7 +19,8 @@ from dynseg_lab.linear.timescale import Scale, excerpts, find_stride
 LIPS = "lips"
 _CORRELATED = 0.2
 _MANY_CLIPS = 4
-_PROBE_STEPS = 1500
+_QUICK_DESCENT = (2, 1.4, 1, 1)
+_PROBE_STEPS = 800
 _LIP_SECONDS = (0.08, 0.12, 0.16)  # up to a syllable
 
 
@@ -36,6 +37,7 @@ class Regime:
             pay for one more, by cutting a single decay into a start and a tail.
         switch_cost: Nats per dimension for each change of class.
         class_cost: Share of the Bayesian information criterion's penalty for each class.
+        surplus: How many times too many classes each round of re-segmentation has.
     """
 
     name: str
@@ -46,6 +48,7 @@ class Regime:
     positions_add_classes: bool
     switch_cost: float
     class_cost: float
+    surplus: tuple[float, ...] = (4, 3, 2.3, 1.8, 1.4, 1.1, 1, 1)
 
     def best(self, drafts: list[search.Draft], frames: Frames, n_classes: int | None) -> search.Draft:
         """The best draft with as nearly `n_classes` as any has, or with the best count if that is None."""
@@ -100,6 +103,7 @@ def choose_regime(
             positions_add_classes=True,
             switch_cost=5,
             class_cost=1,
+            surplus=_QUICK_DESCENT,
         )
     return Regime(
         "first-order systems",
@@ -118,8 +122,10 @@ def _leftover_correlation(sequences: list[Floats]) -> float:
     if max(map(len, sequences)) < 20:
         return 0.0
     frames, prior, scale = Frames(sequences), make_prior(sequences), Scale(3, 9, 18)
-    start = search.merge_nearest(frames, search.merge_forward(frames, scale, prior), scale, prior, 150)
-    found = next(search.descend(frames, start, prior, int(np.clip(len(frames) // 100, 3, 8)))).segmentations
+    start = search.merge_nearest(frames, search.merge_forward(frames, scale, prior), scale, prior, 100)
+    found = next(
+        search.descend(frames, start, prior, int(np.clip(len(frames) // 100, 3, 8)), _QUICK_DESCENT)
+    ).segmentations
     states, labels = np.vstack(sequences), np.concatenate([one.frame_labels for one in found])
     labels[frames.edges[:-1]] = -1
     errors = np.zeros_like(states)

@@ -20,7 +20,6 @@ from dynseg_lab.linear.prior import Prior, firmer
 from dynseg_lab.linear.timescale import Scale
 from dynseg_lab.segmentation import Segmentation
 
-_SURPLUS = (4, 3, 2.3, 1.8, 1.4, 1.1, 1, 1)
 # The prior that steadies the search would, as a judge, charge each class for being sharper than the pool.
 _JUDGING_FIRMNESS = 1 / 6
 _COUNTS_TO_CHOOSE_FROM = (24, 18, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)
@@ -92,16 +91,20 @@ def rechunked(found: Segmentation, longest: int) -> Segmentation:
     return Segmentation(np.concatenate(stops), np.repeat(runs.labels, pieces))
 
 
-def descend(frames: Frames, start: Start, judge: Prior, n_classes: int | None) -> Iterator[Draft]:
-    """Drafts with ever fewer classes: all of them if `n_classes` is None, else the last."""
-    prior, shortest = start.prior, start.scale.shortest
-    counts = _COUNTS_TO_CHOOSE_FROM if n_classes is None else [int(np.ceil(f * n_classes)) for f in _SURPLUS]
-    intervals, labels = start.tree.intervals, start.tree.cut(min(counts[0], len(start.tree)))
-    moments = interval_moments(frames, intervals, labels, prior)
+def descend(
+    frames: Frames, start: Start, judge: Prior, n_classes: int | None, surplus: tuple[float, ...]
+) -> Iterator[Draft]:
+    """Drafts with ever fewer classes: all of them if `n_classes` is None, else the last.
+
+    Each round merges down to the next `surplus` times `n_classes`, then re-segments.
+    """
+    prior, tree, shortest = start.prior, start.tree, start.scale.shortest
+    counts = _COUNTS_TO_CHOOSE_FROM if n_classes is None else [int(np.ceil(f * n_classes)) for f in surplus]
+    counts = [min(count, len(tree)) for count in counts]
+    moments = interval_moments(frames, tree.intervals, tree.cut(counts[0]), prior)
     for done, count in enumerate(counts, 1):
         if count < len(moments):
-            sizes = floats(np.bincount(labels, intervals.lengths))
-            pairs = kernels.merge_nearest(moments, sizes, prior, True, count)[0]
+            pairs = kernels.merge_nearest(moments, floats(moments[:, 0] + 1), prior, True, count)[0]
             moments = moments[np.unique(owners(pairs, len(moments)))]
         # Classes may follow themselves, so lengths up to twice the shortest reach every longer one.
         chain = Chain.uniform(len(moments), shortest, min(2 * shortest, start.scale.longest))

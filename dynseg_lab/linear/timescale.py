@@ -56,7 +56,7 @@ def coarsen(states: Floats, stride: int) -> Floats:
 def scales_to_try(
     shortest: list[int], room: int, min_length: int | None, max_length: int | None
 ) -> list[Scale]:
-    """A scale for each l_min in `shortest` that is at most `room` and suits the given lengths, all in steps."""
+    """A scale for each l_min in `shortest` that fits in `room` and suits the given lengths, in steps."""
     most = min(room, max_length // 2) if max_length else room
     fitting = [length for length in shortest if length <= most] or [max(2, most)]
     return [
@@ -65,11 +65,11 @@ def scales_to_try(
     ]
 
 
-def excerpts(sequences: list[Floats], most: int) -> list[Floats]:
+def excerpts(sequences: list[Floats], most: int, shortest: int = 0) -> list[Floats]:
     """The sequences if they hold at most `most` steps; else about that many, in runs spread over them all."""
     if sum(map(len, sequences)) <= most:
         return sequences
-    length = max(most // 24, 100)
+    length = max(most // 24, shortest, 100)
     runs = [run for x in sequences for run in np.array_split(x, max(1, len(x) // length))]
     count = max(1, round(len(runs) * most / sum(map(len, runs))))
     return [runs[i] for i in np.linspace(0, len(runs) - 1, count).round().astype(int)]
