@@ -15,10 +15,6 @@ def fragment(name: str, *arguments: Any) -> str:
     return str(getattr(_TEMPLATES.get_template("fragments.html.jinja").module, name)(*arguments))
 
 
-def asset(name: str) -> str:
-    return (_HERE / "static" / name).read_text("utf-8")
-
-
 def box(css_class: str, *children: Any) -> Any:
     """A container that the style sheet lays out."""
     return ipywidgets.Box(children).add_class(css_class)

@@ -6,29 +6,30 @@ from typing import Any
 import anywidget
 import traitlets
 
-from dynseg_lab.widgets.bench.markup import asset
+from dynseg_lab.widgets.live_view import page_module
 
+_STATIC = Path(__file__).resolve().parent / "static"
 _PIECE = 4_000_000
 
 
 class Camera(anywidget.AnyWidget):
     """Records a video and hands it to the `Upload` that shares its parent, as if the reader had chosen it."""
 
-    _esm = asset("camera.js")
-    _css = asset("workbench.css")
+    _esm = page_module(str(_STATIC / "camera"))
+    _css = (_STATIC / "workbench.css").read_text("utf-8")
 
 
 class CodeBox(anywidget.AnyWidget):
     """Text with a button that copies it."""
 
-    _esm = asset("code_box.js")
+    _esm = page_module(str(_STATIC / "code_box"))
     code = traitlets.Unicode().tag(sync=True)
 
 
 class Downloads(anywidget.AnyWidget):
     """A button per file, which saves it on the reader's computer through the kernel's own connection."""
 
-    _esm = asset("downloads.js")
+    _esm = page_module(str(_STATIC / "downloads"))
     files: Any = traitlets.List().tag(sync=True)
     stale = traitlets.Bool(False).tag(sync=True)
 

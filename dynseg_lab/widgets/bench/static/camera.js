@@ -66,5 +66,3 @@ function render({ el }) {
   dialog.dataset.lmSuppressShortcuts = "true";
   return release;
 }
-
-export default { render };

@@ -19,5 +19,3 @@ function render({ model, el }) {
   model.on("change:code", show);
   show();
 }
-
-export default { render };

@@ -42,5 +42,3 @@ function render({ model, el }) {
   model.on("change:stale", show);
   show();
 }
-
-export default { render };
