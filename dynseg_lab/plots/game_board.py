@@ -12,7 +12,7 @@ from dynseg_lab.agents import Interaction
 from dynseg_lab.arrays import Floats, Ints
 from dynseg_lab.datasets.flag_game import INSTRUCTOR, PERFORMER, FlagGame
 from dynseg_lab.interaction.coupled import CoupledGPHSMM
-from dynseg_lab.interaction.plan import MOST_CLASSES
+from dynseg_lab.interaction.parameters import MOST_CLASSES
 from dynseg_lab.metrics import match_labels
 from dynseg_lab.plots.animation import Animation
 from dynseg_lab.plots.flag_stage import HEIGHT, FlagStage, poses_at
