@@ -16,7 +16,7 @@ _STEPS = 40
 def unit_circle(title: str, reach: float, size: int, name: str) -> Any:
     """A square of the complex plane, out to `reach`, with the stable disc shaded."""
     limits = {"x_range": (-reach, reach), "y_range": (-reach, reach)}
-    square: dict[str, Any] = {"frame_width": size, "frame_height": size, "height": size + 78, **limits}
+    square: dict[str, Any] = {"frame_width": size, "frame_height": size, "height": size + 64, **limits}
     plot = theme.figure(title, "real part", "imaginary part", name=name, **square)
     plot.circle(
         [0], [0], radius=1, fill_color=theme.GOOD, fill_alpha=0.08, line_color=theme.INK, line_alpha=0.7
@@ -61,7 +61,7 @@ class FlowPlot:
             "x_range": limits,
             "y_range": limits,
         }
-        self.flow = theme.figure("Flow: tap a start", "x₁", "x₂", height=293, name="flow", **square)
+        self.flow = theme.figure("Flow: tap a start", "x₁", "x₂", height=283, name="flow", **square)
         self._arrows = theme.source("x0", "y0", "x1", "y1", "angle", name="arrows")
         faint = {"color": theme.INK, "alpha": 0.35, "source": self._arrows}
         self.flow.segment("x0", "y0", "x1", "y1", **faint)
@@ -71,7 +71,7 @@ class FlowPlot:
         self.flow.scatter("x", "y", source=self._path, color=theme.ACCENT, size=4)
 
         spans: dict[str, Any] = {"x_range": (0, _STEPS), "y_range": limits, "frame_height": 215}
-        time = theme.figure("x₁ (solid), x₂ (dashed)", "frame t", "state", height=293, **spans)
+        time = theme.figure("x₁ (solid), x₂ (dashed)", "frame t", "state", height=283, **spans)
         time.line("t", "x", source=self._path, color=theme.ACCENT, line_width=2)
         time.line("t", "y", source=self._path, color=theme.ACCENT, line_width=2, line_dash="dashed")
 

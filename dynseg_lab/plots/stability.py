@@ -105,7 +105,7 @@ class StabilityPlot:
             "frame_height": 175,
         }
         plot = theme.figure(
-            title, "δ (log scale)", y_label, height=253, x_axis_type="log", name=title, **spans
+            title, "δ (log scale)", y_label, height=247, x_axis_type="log", name=title, **spans
         )
         plot.axis.formatter = BasicTickFormatter(use_scientific=False, precision=4)
         for name, dash in lines.items():
