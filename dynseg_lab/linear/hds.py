@@ -40,7 +40,7 @@ class HDS(Segmenter):
             shorter. None finds the time scale, and without `max_length` a segment may have any length.
         preset: "paper" is the published method: no offset, Q barely regularised, plain KL, one cut of the
             tree, and an initial state for each segment. "default" is what works on real data.
-        n_components: Principal components to keep. None keeps 8 of video and up to 16 of other channels.
+        n_components: Principal components to keep. None keeps 8 to 11 of video, and up to 16 otherwise.
         observation: "identity" takes the components as the state (H = I). "learned" finds H by subspace
             identification, so that the state also holds velocity.
         delta: δ of equation 5, for features of variance 1. It is raised for any class that needs it to

@@ -24,7 +24,8 @@ from dynseg_lab.recording import Recording
 from dynseg_lab.segmentation import Segmentation, order_of_appearance
 
 MAX_STEPS_PER_SEGMENT = 5000
-_TABLE_COMPONENTS = 16
+_TABLE_COMPONENTS, _MOST_LIP_COMPONENTS = 16, 11
+_WORTH_KEEPING = 0.01  # share of the variance
 _SEARCH_STEPS, _SEARCH_INTERVALS, _PAPER_INTERVALS = 12_000, 200, 1000
 _SETTLED = 1e-3  # nats per step and dimension
 
@@ -119,8 +120,16 @@ def in_frames(found: Segmentation, recording: Recording, stride: int, join: bool
 
 
 def _features(recordings: list[Recording], n_components: int | None) -> tuple[Projection, list[Floats]]:
-    usual = IMAGE_COMPONENTS if recordings[0].image_shape else _TABLE_COMPONENTS
-    projection = fit_projection(recordings, n_components or usual)
+    if n_components is None and recordings[0].image_shape:
+        projection = fit_projection(recordings, _MOST_LIP_COMPONENTS)
+        shares = projection.explained
+        if (count := max(IMAGE_COMPONENTS, int(np.sum(shares >= _WORTH_KEEPING)))) < len(shares):
+            scale = projection.scale * np.sqrt(shares[:count].mean() / shares.mean())
+            projection = replace(
+                projection, scale=scale, basis=projection.basis[:count], explained=shares[:count]
+            )
+    else:
+        projection = fit_projection(recordings, n_components or _TABLE_COMPONENTS)
     return projection, [projection.transform(recording.values) for recording in recordings]
 
 
