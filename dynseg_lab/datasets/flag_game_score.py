@@ -22,7 +22,7 @@ class FlagScore:
     """A fit against the truth. An action counts as having the class that most of its frames have.
 
     Attributes:
-        commands, movements: The share of them in the right class, with one class to each kind and none to rest.
+        commands, movements: The share in the right class, with one class to each kind, apart from rest.
         rules: The share of the kinds of command whose likeliest rule leads to the right movement's class.
         lag_error: The largest error of those rules' lags, in seconds; infinite if none is right.
         answers: The share of the kinds of command that `respond` answers with the right movement.
@@ -99,8 +99,8 @@ def read_flag_game(folder: str | os.PathLike[str]) -> FlagGame:
         turns = tuple(Turn(*said, *done) for said, done in pairs)
     except (OSError, KeyError, ValueError) as error:
         raise InputError(
-            f"{folder} needs a truth.csv of agent, start, stop and action, with a performer's row for each of "
-            "the instructor's."
+            f"{folder} needs a truth.csv of agent, start, stop and action, with a performer's row for each "
+            "of the instructor's."
         ) from error
     motion, commands = game[PERFORMER].motion, [turn.command for turn in turns]
     said = [

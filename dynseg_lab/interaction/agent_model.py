@@ -65,7 +65,8 @@ class AgentModel:
         self, track: Track, partner: PartnerView | None
     ) -> tuple[Scores, Callable[[slice], Floats] | None]:
         """All the small tables, and the means to make the large one for any steps."""
-        frame, begin, end = np.zeros((3, len(track.features), len(self.classes)))
+        frame: Floats = np.zeros((len(track.features), len(self.classes)))
+        begin, end = np.zeros_like(frame), np.zeros_like(frame)
         if self.speaking is not None:
             frame += np.log(self.speaking.T)[track.speaking]
         if self.words is not None:

@@ -153,7 +153,7 @@ class BaseGPHSMM(Segmenter):
         return self.settings_.rest, self.settings_.longest
 
     def _tidy(self, cuts: list[Cuts], layout: Layout, rest: int, longest: int) -> list[Cuts]:
-        """Where one rest ends and the next begins means nothing, so they are joined, up to a given max_length."""
+        """A cut between two rests means nothing, so they are joined, up to a max_length that was given."""
         if rest < 0:
             return cuts
         joined = [own.joined(rest, layout.bounds) for own in cuts]

@@ -58,7 +58,7 @@ class CoupledGPHSMM(BaseGPHSMM):
         segmentations_: For each interaction, a dict from each agent's name to its `Segmentation`.
         agents_: The two names.
         classes_: For each agent, the classes that it uses.
-        coupling_: For each agent, (C, C) with ``[p, c]`` the probability of its class c given the partner's p.
+        coupling_: For each agent, (C, C) with ``[p, c]`` the chance of its class c given the partner's p.
         lags_: Like ``segmentations_``: each segment's sampled lag d in seconds, NaN for rest.
         max_lag_: The D that was used.
 
@@ -181,26 +181,27 @@ class CoupledGPHSMM(BaseGPHSMM):
         self.agents_: tuple[str, ...] = names
         self.max_lag_ = settings.max_lag * settings.stride
         self.classes_ = {name: np.unique(cuts.labels) for name, cuts in zip(names, answer.cuts, strict=True)}
-        cuts = self._tidy(answer.cuts, layout, settings.rest, settings.longest)
-        chain, rng = Chain(plan.corpus, answer.cuts, plan.speaks, settings), np.random.default_rng(0)
-        self.coupling_, lags = {}, []
-        for agent, (name, shown, own) in enumerate(zip(names, cuts, answer.cuts, strict=True)):
-            views = chain.views(agent)
-            chain.relink(agent, views, rng)
-            drawn = chain.relink(agent, views, rng).lags * step_seconds
-            self.coupling_[name] = given_partner(
-                np.sum(chain.links[agent], axis=0), settings.coupling_prior
-            ).T
-            seconds = np.where(
-                shown.labels == settings.rest, np.nan, drawn[np.searchsorted(own.stops, shown.stops)]
-            )
-            lags.append(np.split(seconds, np.searchsorted(shown.stops, layout.bounds[1:-1], side="right")))
-        self.lags_ = layout.by_recording(lags)
+        self._keep_lags(Chain(plan.corpus, answer.cuts, plan.speaks, settings), layout, step_seconds)
         onsets = np.zeros((2, settings.n_classes))
-        for own, model, habits in zip(onsets, answer.models, self.habits_, strict=True):
-            own[model.classes] = habits.onsets / settings.stride
+        for agent, habits in enumerate(self.habits_):
+            onsets[agent, answer.models[agent].classes] = habits.onsets / settings.stride
+        # Rules are read the same way for every preset, and whether or not the fit was coupled.
         chain = Chain(plan.corpus, answer.cuts, plan.speaks, replace(settings, paper=False))
         self.rules_ = find_rules(chain, onsets, step_seconds)
+
+    def _keep_lags(self, chain: Chain, layout: Layout, step_seconds: float) -> None:
+        """Draw a lag for each final segment, and count what it points to."""
+        settings, cuts, rng = chain.settings, chain.segments(), np.random.default_rng(0)
+        self.coupling_, lags = {}, []
+        for agent, shown in enumerate(self._tidy(cuts, layout, settings.rest, settings.longest)):
+            views = chain.views(agent)
+            chain.relink(agent, views, rng)  # The first draw only moves the counts off their starting guess.
+            drawn = chain.relink(agent, views, rng).lags[np.searchsorted(cuts[agent].stops, shown.stops)]
+            seconds = np.where(shown.labels == settings.rest, np.nan, drawn * step_seconds)
+            lags.append(np.split(seconds, np.searchsorted(shown.stops, layout.bounds[1:-1], side="right")))
+            links = np.sum(chain.links[agent], axis=0)
+            self.coupling_[layout.names[agent]] = given_partner(links, settings.coupling_prior).T
+        self.lags_ = layout.by_recording(lags)
 
     def _rule_rows(self, min_probability: float) -> list[tuple[Any, ...]]:
         self._check_fitted()

@@ -32,7 +32,7 @@ class PartnerView:
 
 @dataclass(frozen=True, eq=False)
 class Coupling:
-    """A segment of class c that ends at t is weighed by Σ_d lags[c, d] · factors[c, partner's class at t + d].
+    """A segment of class c ending at t is weighed by Σ_d lags[c, d] · factors[c, partner's class at t + d].
 
     Attributes:
         lags: (C, 2D + 1) the probability of each lag from −D to D.
@@ -53,7 +53,7 @@ class Coupling:
         return scores
 
     def draw_lags(self, labels: Ints, seen: Ints, rng: np.random.Generator | None) -> Ints:
-        """For each segment a column of `seen`, drawn from its posterior; the likeliest if there is no `rng`."""
+        """For each segment a column of `seen`, drawn from its posterior; the likeliest without `rng`."""
         weights = self.lags[labels] * self.factors[labels[:, None], seen]
         if rng is None:
             return weights.round(12).argmax(axis=1)

@@ -70,7 +70,7 @@ class Encoder:
 
     @property
     def features(self) -> str | None:
-        return self.projection and ("velocities" if self.smoothing else "positions")
+        return None if self.projection is None else "velocities" if self.smoothing else "positions"
 
     def match(self, role: Role) -> Role:
         """New data with this agent's channels, at this rate."""

@@ -57,7 +57,7 @@ class Sweep:
 
     Attributes:
         segmentations: Shaped like ``segmentations_``.
-        log_likelihood: Per step, of the data under the parameters that this sweep drew from; NaN at the start.
+        log_likelihood: Per step, under the parameters that this sweep drew from; NaN at the start.
     """
 
     segmentations: list[Any]

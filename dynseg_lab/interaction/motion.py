@@ -57,7 +57,9 @@ class MotionModel:
 
     def segment_scores(self, features: Floats, frame: Floats) -> Floats:
         """The (T, C, K) log density of every segment, by its last step, plus its sum of (T, C) `frame`."""
-        row = self.inflation.size
+        row, (n_classes, _, n_features) = self.inflation.size, self.means.shape
+        if features.shape[1:] != (n_features,) or frame.shape != (len(features), n_classes):
+            raise ValueError(f"{n_classes} classes of {n_features} features cannot score {features.shape}.")
         # The kernel reads a row of zeros before the table, and its last store runs past the end.
         table = np.empty(1 + row * (1 + len(features)) + LANES)
         table[: 1 + row] = 0
@@ -96,10 +98,13 @@ def step_kernel(longest: int, width: float) -> Floats:
     return gp_kernel(np.arange(longest), width, offset=_OFFSET)
 
 
-def likeliest_width(statistics: list[tuple[Floats, Floats, Floats]], floor: float) -> float:
-    """The kernel width with the highest marginal likelihood, given each agent's (steps, sums, squares)."""
+def likeliest_width(statistics: list[tuple[Floats, Floats, Floats]], span: float, floor: float) -> float:
+    """The kernel width with the highest marginal likelihood, given each agent's (steps, sums, squares).
+
+    The candidates are fractions of `span`, the steps of a long action.
+    """
     longest = statistics[0][0].shape[1]
-    widths = np.maximum(np.array(_WIDTHS) * longest, 1)
+    widths = np.maximum(np.array(_WIDTHS) * span, 1)
     evidence = np.zeros(len(widths))
     for steps, sums, squares in statistics:
         levels = _noise_levels(steps, sums, squares, floor)

@@ -37,7 +37,7 @@ def _mean_rise(values: Floats, starts: Ints, stops: Ints, earliest: Ints) -> tup
     offsets = np.arange(-int(1.25 * length) - 2, int(length / 2) + 2)
     path = values[np.clip(middles[:, None] + offsets, earliest[:, None], stops[:, None] - 1)].mean(axis=0)
     path -= path[: int(length / 2) + 1].mean(axis=0)
-    # Time the channel that travels farthest against its roughness; rather one that stays than one that swings.
+    # Time the channel that travels farthest against its roughness, and prefer one that does not swing back.
     farthest = path[np.abs(path).argmax(axis=0), np.arange(path.shape[1])]
     travel = np.abs(farthest) + 3 * np.abs(path[-1])
     channel = int(np.argmax(travel / (np.abs(np.diff(path, 2, axis=0)).mean(axis=0) + 1e-9)))

@@ -52,7 +52,7 @@ def find_jumps(values: Floats, bounds: Ints, min_length: int | None) -> Ints | N
         return None
     # A quick movement carries on over the neighbouring frames, and a glitch comes straight back.
     excess = np.append(sizes**2 - usual**2, [0, 0])
-    sudden = excess[jumps[:, None] + [-2, -1, 1, 2]].sum(axis=1) < 0.4 * excess[jumps]
+    sudden = excess[np.add.outer(jumps, [-2, -1, 1, 2])].sum(axis=1) < 0.4 * excess[jumps]
     weights = sizes[jumps] - threshold
     typical = np.average(sizes[jumps], weights=weights)
     if np.average(sudden, weights=weights) < 0.7 or typical < 1.25 * threshold:

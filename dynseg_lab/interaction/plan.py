@@ -62,13 +62,14 @@ class Plan:
 def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, Any]) -> Plan:
     paper = parameters["preset"] == "paper"
     random_start = (parameters["start"] or ("random" if paper else "informed")) == "random"
-    lengths = _length_range(roles[0], surveys, parameters["min_length"], parameters["max_length"])
-    stride = _stride(parameters, *lengths)
+    lengths, stride = _time_scale(roles[0], surveys, parameters)
+    span = min(lengths[1], max(2 * lengths[0], *(survey.pieces.longest for survey in surveys)))
     shortest, longest = -(-lengths[0] // stride), lengths[1] // stride
     if not shortest <= longest <= MOST_STEPS:
         raise InputError(
-            f"Lengths of {lengths[0]} to {lengths[1]} frames with stride={stride} give {shortest} to {longest} "
-            f"steps. A rising range of at most {MOST_STEPS} steps is needed: change the stride or the lengths."
+            f"Lengths of {lengths[0]} to {lengths[1]} frames with stride={stride} give {shortest} to "
+            f"{longest} steps. A rising range of at most {MOST_STEPS} steps is needed: change the stride or "
+            "the lengths."
         )
     grouping = group_pieces(surveys)
     class_counts = grouping.class_counts(parameters["n_classes"])
@@ -83,7 +84,7 @@ def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, An
         stride=stride,
         shortest=shortest,
         longest=longest,
-        max_lag=_max_lag(surveys, parameters, lengths[1], stride) if len(roles) > 1 else 0,
+        max_lag=_max_lag(surveys, parameters, span, stride) if len(roles) > 1 else 0,
         rest=NO_REST if random_start else grouping.rest,
         paper=paper,
         coupled=len(roles) > 1 and bool(parameters["coupling"]),
@@ -104,7 +105,9 @@ def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, An
     counts = [tally(track, cuts, settings) for track, cuts in zip(tracks, start, strict=True)]
     moments = [(own.steps, own.sums, own.squares) for own in counts if own.sums.shape[2]]
     if moments and not settings.kernel_width:
-        settings = replace(settings, kernel_width=likeliest_width(moments, min(settings.floors)))
+        settings = replace(
+            settings, kernel_width=likeliest_width(moments, span / stride, min(settings.floors))
+        )
     if not (paper or random_start):
         settings = replace(settings, slips=slip_rate(np.sum([own.words for own in counts], axis=0)))
     return Plan(settings, tracks, corpus, speaks, edges, grouping, class_counts, start, random_start, lengths)
@@ -115,8 +118,8 @@ def check_lengths(role: Role, min_length: int) -> None:
     shortest = int(np.argmin(role.n_frames))
     if role.n_frames[shortest] < min_length:
         raise InputError(
-            f"{role.titles[shortest]} has {role.n_frames[shortest]} frames, fewer than one segment, which needs "
-            f"{min_length}. Give a longer recording shaped (frames, channels), or a smaller min_length."
+            f"{role.titles[shortest]} has {role.n_frames[shortest]} frames, fewer than one segment, which "
+            f"needs {min_length}. Give a longer one, shaped (frames, channels), or a smaller min_length."
         )
 
 
@@ -127,8 +130,8 @@ def check_tables(role: Role, n_classes: int, longest: int, stride: int) -> None:
     if size > MOST_TABLE_BYTES:
         raise InputError(
             f"{role.titles[index]} has {role.n_frames[index]:,} frames. With {n_classes} classes of up to "
-            f"{longest} steps that takes {size / 1e9:.1f} GB, and the limit is {MOST_TABLE_BYTES / 1e9:g} GB. "
-            "Cut it into shorter recordings, or raise stride."
+            f"{longest} steps that takes {size / 1e9:.1f} GB, and the limit is {MOST_TABLE_BYTES / 1e9:g} "
+            "GB. Cut it into shorter recordings, or raise stride."
         )
 
 
@@ -137,23 +140,26 @@ def check_request(role: Role, parameters: dict[str, Any]) -> None:
     least, most = parameters["min_length"], parameters["max_length"]
     check_lengths(role, least or min(_LEAST_FRAMES, most or _LEAST_FRAMES))
     if most:
-        stride = _stride(parameters, least or 1, most)
-        check_tables(role, parameters["n_classes"] or 1, most // stride, stride)
+        stride = parameters["stride"] or -(-most // _ENOUGH_STEPS)
+        check_tables(role, parameters["n_classes"] or 1, min(most // stride, MOST_STEPS), stride)
 
 
-def _length_range(role: Role, surveys: list[Survey], least: int | None, most: int | None) -> tuple[int, int]:
+def _time_scale(role: Role, surveys: list[Survey], parameters: dict[str, Any]) -> tuple[tuple[int, int], int]:
+    """The range of lengths, in frames, and the stride."""
+    least, most = parameters["min_length"], parameters["max_length"]
     shortest = min(survey.pieces.shortest for survey in surveys)
     longest = max(survey.pieces.longest for survey in surveys)
     shortest = least or max(1, min(shortest, (most or longest) // 2, int(role.n_frames.min())))
-    return shortest, most or max(longest, 2 * shortest)
-
-
-def _stride(parameters: dict[str, Any], shortest: int, longest: int) -> int:
-    """The finest stride that needs few enough steps, of those that leave a length in the range."""
-    if parameters["stride"] or parameters["preset"] == "paper":
-        return int(parameters["stride"] or 1)
-    wanted = -(-longest // _ENOUGH_STEPS)
-    return next(s for s in range(wanted, 0, -1) if longest // s * s >= shortest)
+    longest = max(longest, 2 * shortest)
+    if parameters["stride"]:
+        return (shortest, most or longest), parameters["stride"]
+    # A generous max_length must not coarsen the steps: they follow the actions that are really there.
+    stride = -(
+        -min(most or longest, longest) // (MOST_STEPS if parameters["preset"] == "paper" else _ENOUGH_STEPS)
+    )
+    longest = min(most or longest, MOST_STEPS * stride)
+    stride = next(s for s in range(stride, 0, -1) if longest // s * s >= shortest)
+    return (shortest, longest), stride
 
 
 def _weight(survey: Survey, stride: int) -> float:

@@ -37,7 +37,7 @@ def _by_shape(plan: Plan, cuts: Cuts, rng: np.random.Generator | None) -> list[C
 
 
 def _by_partner(chain: Chain, agent: int) -> list[Cuts] | None:
-    """Each action takes a class that goes with the partner's, in case the partner is the clearer of the two."""
+    """Each action takes a class that goes with the partner's, in case the partner is the clearer one."""
     cuts, rest, n_classes = chain.segments(), chain.settings.rest, chain.settings.n_classes
     own, partners = cuts[agent], chain.relink(agent, chain.views(agent), None).partners
     linked = (own.labels != rest) & (partners != rest)

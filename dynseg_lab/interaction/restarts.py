@@ -92,7 +92,7 @@ def _run(
 
 
 def conclude(plan: Plan, last: list[Cuts]) -> Answer:
-    """Parameters from the last draw, and the best segmentation under them; the paper keeps the draw itself."""
+    """Parameters from the last draw, and the best segmentation under them. The paper keeps the draw."""
     settings, cuts = plan.settings, last
     while not settings.paper:
         models = _models(plan, last, settings)

@@ -49,7 +49,8 @@ class Cuts:
         parts = -(-lengths // longest)
         parent = np.repeat(np.arange(len(parts)), parts)
         remaining = np.cumsum(parts)[parent] - 1 - np.arange(len(parent))
-        return Cuts(self.stops[parent] - remaining * lengths[parent] // parts[parent], self.labels[parent])
+        stops = self.stops[parent] - remaining * lengths[parent] // parts[parent]
+        return Cuts(stops.astype(np.int64, copy=False), self.labels[parent])
 
 
 def concatenated(parts: list[Cuts]) -> Cuts:

@@ -53,7 +53,7 @@ class Grouping:
         settings: Settings,
         rng: np.random.Generator | None,
     ) -> list[Cuts]:
-        """Each agent's pieces with their classes. With too few classes to go round, the last one is shared."""
+        """Each agent's pieces with their classes. With too few to go round, the last class is shared."""
         found, first = {}, self.rest + 1
         for members, tree, count in zip(self.members, self.trees, counts, strict=True):
             group = [self.pieces[member] for member in members]
@@ -63,10 +63,10 @@ class Grouping:
                 labels = average_linkage_labels(tree.descriptors, sizes, count, least)
             else:
                 labels = tree.labels(count, rng)
-            # A stretch of flow holds several segments, and they need room to grow.
-            longest = settings.longest - (settings.longest - settings.shortest) // 3 * (
-                group[0].style == "flow"
-            )
+            longest = settings.longest
+            if group[0].style == "flow":  # A stretch holds several segments, and they need room to grow.
+                usual = max(min(longest, group[0].longest // settings.stride), settings.shortest)
+                longest = usual - (usual - settings.shortest) // 3
             for agent, pieces in zip(members, group, strict=True):
                 own, labels = np.split(labels, [len(pieces.starts)])
                 own = np.minimum(first + own, settings.n_classes - 1)

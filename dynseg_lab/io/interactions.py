@@ -45,15 +45,16 @@ def read_interaction(
     names = sorted({*files["motion"], *files["words"]})
     if len(names) != 2:
         raise InputError(
-            f"{folder} has files for the agents {names}; two agents are needed, each with <agent>.motion.csv, "
-            "<agent>.words.csv or <agent>.TextGrid."
+            f"{folder} has files for the agents {names}; two agents are needed, each with "
+            "<agent>.motion.csv, <agent>.words.csv or <agent>.TextGrid."
         )
     motions = {name: _read_motion(path, columns, fps, max_gap) for name, path in files["motion"].items()}
     words = {name: read_words(path, tier) for name, path in files["words"].items()}
     for motion in motions.values():
         if motion.fps == NO_RATE and fps is None and words:
             raise InputError(
-                f"{motion.name} gives no frame rate, so the words cannot be placed. Add a time column, or give fps=."
+                f"{motion.name} gives no frame rate, so the words cannot be placed. "
+                "Add a time column, or give fps=."
             )
     if len(motions) == 2:
         motions = dict(zip(motions, _shared_span(*motions.values()), strict=True))

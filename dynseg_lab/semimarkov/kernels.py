@@ -3,6 +3,8 @@
 Classes are handled `LANES` at a time, in working arrays whose rows are padded to a multiple of that.
 """
 
+from typing import cast
+
 import numpy as np
 
 from dynseg_lab.arrays import Floats, Ints, kernel
@@ -11,7 +13,7 @@ from dynseg_lab.semimarkov.lanes import LANES, any_above, exp, filled, gather, l
 # A term this far below the largest is lost in rounding, so its exponential is never taken.
 NEGLIGIBLE = -37.0
 # Numba compiles a function again for each literal argument, but not for NumPy's constants.
-TRUE, FALSE = np.True_, np.False_
+TRUE, FALSE = cast(bool, np.True_), cast(bool, np.False_)
 
 
 @kernel
@@ -30,8 +32,9 @@ def _by_lanes(table: Floats, transpose: bool) -> Floats:
 def _scaled(log_matrix: Floats) -> tuple[Floats, float]:
     """exp(log_matrix − top), and top, its largest entry."""
     top, matrix = -np.inf, np.empty(log_matrix.shape)
-    for value in log_matrix.flat:
-        top = max(top, value)
+    for i in range(len(log_matrix)):
+        for j in range(log_matrix.shape[1]):
+            top = max(top, log_matrix[i, j])
     for i in range(0, matrix.size, LANES):
         store(matrix, i, exp(load(log_matrix, i) - top))
     return matrix, top

@@ -12,13 +12,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core.typing.templates import ConcreteTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model
 
 from dynseg_lab.arrays import Floats
 
 LANES, WIDE_LANES = 4, 16
+
+# Callers pass the arguments after the first, which numba's own annotations cannot express.
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 _FLOAT, _INTEGER, _INDEX = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
 # Any flag of our own keeps numba from adding "reassoc", which would undo the rounding by _ROUNDER.

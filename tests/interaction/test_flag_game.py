@@ -83,6 +83,11 @@ def test_awkward_motion_gives_the_same_actions_and_rules(games, model, change):
     np.testing.assert_allclose(found.rules().lag, 0.6, atol=0.2)
 
 
+def test_a_generous_max_length_does_no_harm(games):
+    model = quick_fit(games, max_length=10**6, n_sweeps=2)
+    assert model.stride_ == 1 and score_flag_fit(model, games).solved
+
+
 @pytest.mark.parametrize("flags", [1, 2, 3])
 def test_the_number_of_classes_is_found(flags):
     assert quick_fit(simulate_flag_games(flags=flags), None).n_classes_ == 1 + 4 * flags
