@@ -60,11 +60,12 @@ class ForwardMergePlot:
         self.likelihood = plot = theme.figure(
             "How well the system predicts each window: drag a threshold, or tap to jump",
             y_label="L (nats)",
-            height=142,
+            height=146,
             name="likelihood",
             x_range=self._timeline.figure.x_range,
             y_range=(low - 0.15, high),
             min_border_left=LEFT_MARGIN,
+            min_border_bottom=28,
         )
         plot.xaxis.visible = False
         label_axis(plot.yaxis[0], low, high)
@@ -89,8 +90,8 @@ class ForwardMergePlot:
         top = row(self._lips.figure, self._window.figure, self._trellis.figure, **wide)
         self.layout = column(top, plot, self._timeline.figure, **wide)
 
-    def show(self, reel: Reel, merge: ForwardMerge) -> Animation:
-        """Draw a merge of ``reel.sequences``, and return the animation of its decisions."""
+    def show(self, reel: Reel, merge: ForwardMerge, lowest: float = LOWEST) -> Animation:
+        """Draw a merge of ``reel.sequences``, with L down to `lowest`, and return its animation."""
         actions, likelihoods, predictions = (
             reel.join([getattr(decisions, part) for decisions in merge.decisions])
             for part in ("actions", "likelihoods", "predictions")
@@ -109,11 +110,14 @@ class ForwardMergePlot:
         self._trellis.show(animation, actions, lengths, merge, span)
         self._show_intervals(animation, reel, owners)
 
-        heights = squash(np.clip(likelihoods, LOWEST, HIGHEST))
+        low, high = squash([lowest, HIGHEST])
+        theme.set_range(self.likelihood.y_range, low - 0.15, high)
+        label_axis(self.likelihood.yaxis[0], low, high)
+        heights = squash(np.clip(likelihoods, lowest, HIGHEST))
         dots = {"x": frames + 0.5, "y": heights, "size": _SIZES[actions]}
         self._all.data = dots = dots | {"color": _COLORS[actions], "marker": _MARKERS[actions]}
         animation.reveal(self._past, **dots)
-        limits = squash(np.clip([merge.merge_threshold, merge.update_threshold], LOWEST, HIGHEST))
+        limits = squash(np.clip([merge.merge_threshold, merge.update_threshold], lowest, HIGHEST))
         self._limits.data = {"y": limits, "color": [theme.BAD, theme.GOOD]}
         animation.frames(self._timeline.playhead, x=frames + 0.5)
         for figure in (self.likelihood, self._timeline.figure):
@@ -194,8 +198,8 @@ class _WindowPlot:
         colors = np.array(theme.class_colors(range(owners[-1] + 1)))
         animation.frames(
             self._bars,
-            left=right - np.column_stack([before, lengths]),
-            right=right,
+            left=np.maximum(right - np.column_stack([before, lengths]), 0.5 - span),
+            right=np.maximum(right, 0.5 - span),
             bottom=lanes,
             top=lanes + 1.3 * unit,
             color=colors[np.column_stack([owners - 1, owners])],
@@ -225,7 +229,7 @@ class _TrellisPlot:
         self, animation: Animation, actions: Ints, lengths: Floats, merge: ForwardMerge, span: int
     ) -> None:
         low, high = merge.min_length, merge.max_length
-        theme.set_range(self.figure.x_range, 0.5 - span, 0.21 * span)
+        theme.set_range(self.figure.x_range, -span, 0.21 * span)
         theme.set_range(self.figure.y_range, low, high, pad=0.08)
         x, y = np.meshgrid(np.arange(1 - span, 1), np.arange(low, high + 1, 1 + (high - low) // 40))
         self._nodes.data = {"x": x.ravel().astype(np.int16), "y": y.ravel().astype(np.int32)}

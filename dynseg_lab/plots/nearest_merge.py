@@ -19,8 +19,9 @@ _MAP_REACH, _NEXT = 1.25, "#ff2d55"
 
 # `pointed` is set before this: the classes under the pointer. The other views then fade everything else.
 _LIGHT = """
+const isLit = (label) => pointed.includes(label) || (label < 0 && pointed.length > 0)
 const keep = (source) => (source.selected.indices =
-    Array.from(source.data.label, (_, i) => i).filter((i) => pointed.includes(source.data.label[i])))
+    Array.from(source.data.label, (_, i) => i).filter((i) => isLit(source.data.label[i])))
 const key = pointed.join()
 if (key === note.pointed) return
 note.pointed = key
@@ -227,7 +228,7 @@ class _Map:
         title = "MDS map (area = share)"
         self.figure = plot = theme.canvas(title, height=_HEIGHT, name="map", min_border=0, **spans, **size)
         plot.min_border_left = 22
-        edge = 0.995 * _MAP_REACH
+        edge = 0.985 * _MAP_REACH
         plot.quad([-edge], [edge], [edge], [-edge], fill_color=None, line_color=theme.INK, line_alpha=0.3)
         self.dots = theme.source("x", "y", "size", "label", "name", "color", "ink", name="map dots")
         self._ends = theme.source("x", "y", "size")

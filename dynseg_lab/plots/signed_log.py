@@ -34,7 +34,7 @@ def label_axis(axis: Any, low: float, high: float, most: int = 5) -> None:
     """Put at most about `most` ticks, at 0 and powers of ten, between two places on the scale."""
     step = max(1, int(np.ceil((high - low) / most)))
     powers = 10.0 ** np.arange(step, max(-low, high) + 1, step)
-    if high - low < 2:
+    if high - low < 2.5:
         powers = np.outer(np.append(1, powers), [1, 3]).ravel()
     values = np.concatenate([-powers[::-1], [0], powers])
     if not isinstance(axis.ticker, FixedTicker):

@@ -35,13 +35,28 @@ class TransitionGraph:
         self.nodes = theme.source("x", "y", "w", "h", "tag_x", "tag_y", "name", "color", "ink", name="nodes")
         self._pictures = theme.source("image", "x", "y", "w", "h")
         self._arrows = theme.source(
-            "xs", "ys", "width", "x", "y", "angle", "size", "at_x", "at_y", "text", name="arrows"
+            "xs",
+            "ys",
+            "width",
+            "x",
+            "y",
+            "angle",
+            "size",
+            "at_x",
+            "at_y",
+            "text",
+            "color",
+            "ink",
+            name="arrows",
         )
         self._active = theme.source("x", "y", "w", "h", name="active node")
         ink = {"source": self._arrows, "color": theme.INK}
         plot.multi_line("xs", "ys", line_width="width", line_alpha=0.55, **ink)
         plot.scatter("x", "y", marker="triangle", angle="angle", size="size", **ink)
-        plot.text("at_x", "at_y", "text", source=self._arrows, visible=numbers, **theme.text_style(11))
+        pill = {"background_fill_color": "color", "border_radius": 6, "padding": (2, 1), "text_color": "ink"}
+        plot.text(
+            "at_x", "at_y", "text", source=self._arrows, visible=numbers, **theme.text_style(10, **pill)
+        )
         plot.rect("x", "y", "w", "h", source=self.nodes, color="color", line_width=6)
         plot.image_rgba("image", "x", "y", "w", "h", source=self._pictures, anchor="center")
         plot.scatter("tag_x", "tag_y", source=self.nodes, color="color", size=17)
@@ -72,7 +87,7 @@ class TransitionGraph:
         hidden: dict[str, Any] = {name: [] for name in self._pictures.data}
         self._pictures.data = hidden if pictures is None else boxes | {"image": list(rgba(pictures))}
         arrows = [
-            _arrow(places[a], places[b], box, probabilities[a, b])
+            _arrow(places[a], places[b], box, probabilities[a, b]) | {name: looks[name][a] for name in looks}
             for a, b in np.argwhere(probabilities >= FAINTEST_ARROW)
         ]
         self._arrows.data = {name: [arrow[name] for arrow in arrows] for name in self._arrows.data}
@@ -104,7 +119,7 @@ def _arrow(start: Floats, stop: Floats, box: Floats, probability: float) -> dict
         axis=1
     )
     curve = curve[clear] if clear.sum() > 1 else curve[29:31]
-    heading, label = curve[-1] - curve[-2], curve[(2 * len(curve)) // 5] + left * [17, 11]
+    heading, label = curve[-1] - curve[-2], curve[(2 * len(curve)) // 5] + 3 * left
     return {
         "xs": curve[:, 0],
         "ys": curve[:, 1],

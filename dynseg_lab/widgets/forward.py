@@ -146,7 +146,9 @@ class ForwardMergePanel(MoviePanel):
         for name in _THRESHOLDS:
             self.controls[name].value = getattr(merge, name)
         self._placing = False
-        self.views[0].animation = self._plot.show(reel, merge)
+        # Only the paper's overconfident systems need the whole depth of the axis.
+        lowest = LOWEST if self.controls["preset"].value == "paper" else -100.0
+        self.views[0].animation = self._plot.show(reel, merge, lowest)
         counts = np.bincount(np.concatenate([one.actions for one in merge.decisions]), minlength=6)
         median = np.median(merge.intervals.lengths)
         seconds = f" ({median / reel.fps:.2f} s)" if reel.fps != 1 else ""

@@ -130,11 +130,12 @@ def transition_graph(
         n_steps = max(hds.chain_.durations.shape[1], lengths.max(initial=0) // stride)
         stay = stay_of(hds.chain_, label, round(1.3 * n_steps))
         durations.show(label, lengths, stay.learned, stay.geometric, stride)
+        cut_off = sum(one.labels[-1] == label for one in fitted.runs)
         if hds.n_classes_ == 1:
             return "One class has taken every frame, so there is nothing to switch to."
         return (
-            f"{hds.n_classes_} classes in use. Complete stays in class {label}: {len(lengths)}. "
-            f"By the learned law it lasts {stride * stay.mean:.0f} frames on average."
+            f"Stays in class {label}: {len(lengths)} complete, {cut_off} cut short by the end of a "
+            f"recording. The learned law's mean is {stride * stay.mean:.0f} frames."
         )
 
     def choose(x: float, y: float) -> None:

@@ -100,14 +100,14 @@ def class_count(
 
     Args:
         data, preset, n_components, forward: As in `nearest_merge_player`.
-        n_classes: Where the slider starts. Candidates are sought from 2 to 10, or to twice this.
+        n_classes: Where the slider starts. Candidates are sought from 2 to 10, or to a little beyond this.
 
     Returns:
         A panel whose ``result`` is the ``MergeTree`` and whose ``segmentations`` are the chosen cut. Its
         ``parameters`` are ``preset``, ``weighted``, ``n_classes`` and the ``label`` of the class shown.
     """
     check_count("n_classes", n_classes)
-    plot, most = ClassCountPlot(), min(max(10, 2 * n_classes), MOST_LEVELS)
+    plot, most = ClassCountPlot(), min(max(10, n_classes + 2), MOST_LEVELS)
     view = LiveView(plot.layout)
     count = controls.slider("N", min(n_classes, most), 1, most, room=150)
     chosen = controls.slider("class", 0, 0, count.value - 1, room=130)

@@ -20,7 +20,8 @@ def test_nearest_merge(lab):
         expected = page.python(f"float(merges._merged[1].distances({count})[{a}, {b}])")
         assert float(distance.replace(",", "")) == pytest.approx(expected, rel=0.01)
         labels = merges.drawn("systems")["label"]
-        assert {labels[row] for row in merges.property("systems", "selected.indices")} == {int(a), int(b)}
+        lit = {labels[row] for row in merges.property("systems", "selected.indices")}
+        assert {label for label in lit if label >= 0} == {int(a), int(b)}
         with merges.changing("distances"):
             merges.toggle("weigh by size")
         assert len(merges.drawn("map dots")["x"]) == count
