@@ -106,6 +106,11 @@ class CoupledGPHSMM(BaseGPHSMM):
             int(self.encoders_[1].projection is not None) if agent is None else self._index(agent)
         )
 
+    def names_for(self, agent: str) -> dict[int, str]:
+        """The classes of one agent in words. A class that both use may look different in each."""
+        self._check_fitted()
+        return self._describe(self._index(agent))
+
     def rules(self, min_probability: float = 0.3) -> "pd.DataFrame":
         """One row per action and response, whichever agent leads.
 
