@@ -31,7 +31,7 @@ class GenerationPlot:
         self._timeline = ReelTimeline("script")
         spans: dict[str, Any] = {"x_range": self._timeline.figure.x_range, "y_range": (0, 1), "height": 98}
         self._trace = plot = theme.figure("", y_label="x₁", min_border_left=LEFT_MARGIN, **spans)
-        plot.xaxis.visible = False
+        plot.xaxis.visible, plot.min_border_bottom = False, 22
         plot.yaxis.ticker.desired_num_ticks = 3
         self._seen, self._made = theme.source("x", "y"), theme.source("x", "y", name="generated curve")
         theme.legend(
@@ -103,6 +103,7 @@ class ObservationPlot:
             label: self._trace.line("x", name, source=self._curves, color=color, line_width=2)
             for label, (name, color) in looks.items()
         }
+        self._trace.min_border_bottom = 66
         theme.legend(self._trace, lines)
         add_playhead(self._trace, self._playhead)
         self._charts = {

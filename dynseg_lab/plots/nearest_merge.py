@@ -129,7 +129,7 @@ class _Dendrogram:
         span = max(heights[-1] - heights[0], 1.0)
         floor, ceiling = heights[0] - 0.04 * span, heights[0] + 1.04 * span
         theme.set_range(self.figure.x_range, ceiling, floor)
-        label_axis(self.figure.xaxis[0], floor, ceiling, 3)
+        label_axis(self.figure.xaxis[0], floor, ceiling, 4)
         x, y = np.full(top, floor), (np.argsort(levels.order) + 0.5) / top
         xs, ys, absorbed = np.empty((top - 1, 4)), np.empty((top - 1, 4)), np.arange(top - 1, 0, -1)
         for merge, b in enumerate(absorbed):
@@ -224,7 +224,7 @@ class _Map:
             "x_range": (-_MAP_REACH, _MAP_REACH),
             "y_range": (-1.38 * _MAP_REACH, _MAP_REACH),
         }
-        size: dict[str, Any] = {"width": 256, "frame_width": _SIDE, "frame_height": round(1.19 * _SIDE)}
+        size: dict[str, Any] = {"width": 264, "frame_width": _SIDE, "frame_height": round(1.19 * _SIDE)}
         title = "MDS map (area = share)"
         self.figure = plot = theme.canvas(title, height=_HEIGHT, name="map", min_border=0, **spans, **size)
         plot.min_border_left = 22

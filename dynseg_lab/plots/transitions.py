@@ -147,6 +147,7 @@ class DurationPlot:
         geometric = plot.line(
             "x", "geometric", source=self._laws, color=theme.BAD, line_width=2, line_dash="dashed"
         )
+        plot.min_border_bottom = 66
         theme.legend(plot, {"found": bars, "learned law": learned, "geometric, same mean": geometric})
 
     def show(self, label: int, lengths: Ints, learned: Floats, geometric: Floats, stride: int) -> None:
