@@ -122,7 +122,7 @@ class SignalPlot:
         self._picture.figure.visible = video is not None
         if isinstance(video, tuple):
             projection, features = video
-            self._picture.figure.title.text = f"Crop, from {features.shape[1]} components"
+            self._picture.figure.title.text = "Crop (rebuilt)"
             self._picture.show(projection.to_images(features[:1]))
             animation.lips(self._picture.tiles, projection, features[frames])
         elif video is not None:

@@ -94,7 +94,8 @@ class _Map:
         _label(plot.xaxis[0], across.label, stacked, _ROOM_FOR_LETTERS)
         theme.set_range(plot.x_range, -0.5, len(across.ticks) - 0.5)
         if up is None:
-            levels = [low, (low + high) / 2, high] if len(known) else []
+            between = (low + high) / 2 if (known % 1).any() else (low + high) // 2
+            levels = [low, between, high] if len(known) else []
             _label(plot.yaxis[0], unit, {float(level): _number(level) for level in levels})
             theme.set_range(plot.y_range, low, high, pad=0.1)
         else:

@@ -140,7 +140,7 @@ def test_a_missing_value_is_named_and_can_be_filled_or_split_at(reader, cell):
     frame = table().astype(object)
     frame.loc[[20, *range(80, 95)], "b"] = cell
     reader.refused(lambda: reader.tables(frame), "row 20", "'b'", "“fill gaps up to”")
-    enter(reader.bench, reader.bench.data.options["max_gap"], "3")
+    enter(reader.bench, reader.bench.data.fields["max_gap"], "3")
     reader.segments()
     assert [take.n_frames for take in reader.bench.result.dataset.takes] == [80, len(MOTION) - 95]
     assert "Filled gaps" in markup(reader.bench)

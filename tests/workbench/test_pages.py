@@ -95,6 +95,12 @@ def test_settings_survive_similar_data_and_not_unlike_data(bench):
     assert f"Rules found: {len(bench.result.model.rules())}" in markup(bench)
 
 
+def test_settings_given_while_data_loads_are_not_lost(bench):
+    bench.load(MOTION)
+    bench.set(model="GPHSMM", n_classes=3)
+    assert (bench.result.model_name, bench.result.settings) == ("GPHSMM", {"n_classes": 3})
+
+
 def test_the_coupled_model_says_what_it_needs(bench):
     before = bench.result
     bench.set(model="CoupledGPHSMM")
@@ -203,7 +209,7 @@ def test_the_code_repeats_a_run_on_objects_on_folders_and_on_a_praat_transcript(
 def test_a_transcript_alone_is_segmented_once_its_tier_is_chosen(bench, tmp_path):
     upload(bench, {"talk.TextGrid": write_textgrid(tmp_path / "t", ["Ann", "Bob"])})
     assert "'Ann', 'Bob'" in bench.status.text and "under “tier”" in bench.status.text
-    enter(bench, bench.data.options["tier"], "Bob")
+    enter(bench, bench.data.fields["tier"], "Bob")
     assert bench.result.model_name == "GPHSMM" and (export(bench) / "segments.TextGrid").exists()
     assert replayed(bench.code, tmp_path) == cuts(bench.result.segmentations)
 

@@ -74,7 +74,7 @@ class DataPage(ipywidgets.VBox):
         self.example = controls.choice("", [_NO_EXAMPLE, *EXAMPLES])
         self.adding = controls.toggle("add to these", tooltip="New files join those already loaded")
         self.columns = ipywidgets.SelectMultiple(rows=9, layout={"width": "auto"})
-        self.options = {
+        self.fields = {
             "fps": controls.text("rate (fps)", placeholder="auto", width=55),
             "max_gap": controls.text("fill gaps up to", placeholder="frames", width=50),
             "tier": controls.text("tier", placeholder="auto", width=70),
@@ -84,7 +84,7 @@ class DataPage(ipywidgets.VBox):
         self._columns = box(
             "bench-side", controls.Note("Columns in use (Ctrl+click for several)"), self.columns
         )
-        self._corrections = controls.row(*self.options.values())
+        self._corrections = controls.row(*self.fields.values())
         self._preview = Timeline(title="The segments so far. Refine them under Tune.", name="preview")
         upload = Upload("Upload files", guarded(self.load_uploads))
         sources = controls.row(upload, Camera(), self.path, self.example, self.adding)
@@ -95,9 +95,9 @@ class DataPage(ipywidgets.VBox):
             self.path: lambda text: self.load_files(typed_paths(text)) if text.strip() else None,
             self.example: lambda name: self.load_example(name) if name in EXAMPLES else None,
             self.columns: self._choose_columns,
-            self.options["fps"]: lambda text: self._change(fps=_RATE.parse(text, None)),
-            self.options["max_gap"]: lambda text: self._change(max_gap=_GAP.parse(text, None)),
-            self.options["tier"]: lambda text: self._change(tier=text.strip() or None),
+            self.fields["fps"]: lambda text: self._change(fps=_RATE.parse(text, None)),
+            self.fields["max_gap"]: lambda text: self._change(max_gap=_GAP.parse(text, None)),
+            self.fields["tier"]: lambda text: self._change(tier=text.strip() or None),
         }
         for control, respond in responses.items():
             self._hush.listen(control, guarded(respond))
@@ -216,14 +216,14 @@ class DataPage(ipywidgets.VBox):
         if reading is None:
             return
         controls.set_visible(
-            self.options["tier"], bool(reading.of_kind("words") + reading.of_kind("interaction"))
+            self.fields["tier"], bool(reading.of_kind("words") + reading.of_kind("interaction"))
         )
         with self._hush:
             if tuple(titles) != tuple(self.columns.options):
                 self.columns.value = ()  # or the page would look for the old rows among the new
                 self.columns.options = titles
             self.columns.value = tuple(title for title in reading.columns or titles if title in titles)
-            for name, control in self.options.items():
+            for name, control in self.fields.items():
                 control.value = "" if (value := getattr(reading, name)) is None else spell(value)
 
 

@@ -25,6 +25,7 @@ from dynseg_lab.widgets.bench.store import DEFAULT_FOLDER, Store
 from dynseg_lab.widgets.bench.sweep_page import SweepPage
 from dynseg_lab.widgets.bench.tune_page import TunePage
 from dynseg_lab.widgets.panel import Panel
+from dynseg_lab.widgets.runner import Runner
 
 
 def workbench(data: Any = None, *, folder: str | os.PathLike[str] = DEFAULT_FOLDER) -> "Workbench":
@@ -123,6 +124,8 @@ class Workbench(Panel):
         self.status.say(f"Pinned as {slot}. Change a setting or the model, then open Compare.")
 
     def set(self, **values: Any) -> None:
+        """Change the model or its settings, and fit once. From a cell, this first waits for the data."""
+        self._wait_for([self.data.runner], None)
         if "model" in values:
             check_choice("model", values["model"], [name for _, name in self.tune.model.options])
         super().set(**values)
@@ -132,8 +135,11 @@ class Workbench(Panel):
             super().refresh()
 
     def wait(self, timeout: float | None = None) -> None:
+        self._wait_for(self._runners, timeout)
+
+    def _wait_for(self, runners: list[Runner], timeout: float | None) -> None:
         if not getattr(self._inside, "depth", 0):
-            for runner in self._runners:
+            for runner in runners:
                 runner.wait(timeout)
 
     def _current(self) -> Run:

@@ -20,8 +20,8 @@ _MEASURES = {
     "median_seconds": ("Median duration (s)", "seconds"),
     "classes_used": ("Classes in use", "classes"),
     "held_out": ("Held-out likelihood ↑", "nats per frame"),
-    "agreement": ("Agreement between seeds ↑", "adjusted Rand"),
-    "frame_error": ("Error against true labels ↓", "share of frames"),
+    "agreement": ("Seeds agree ↑", "adjusted Rand"),
+    "frame_error": ("Frame error ↓", "share of frames"),
 }
 _INVITATION = (
     "A sweep fits the model once for every value, keeps your other settings, and measures each result. "
