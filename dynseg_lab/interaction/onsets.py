@@ -14,7 +14,7 @@ def find_onsets(values: Floats, classes: list[tuple[Ints, Ints, Ints]]) -> Float
     """For each class, the frames from its segments' starts to the start of the movement; usually negative.
 
     A class is the (starts, stops, earliest usable frames) of its segments. Their mean path is timed where
-    it is steep, and followed back along the speed profile that suits all of the agent's classes best.
+    it is steep, and followed back along the speed profile that suits the agent's classes together.
     """
     reach = _HALF / (_HALF - betaincinv(_ORDERS, _ORDERS, _EARLY))
     misfit, halves, spans, limits = np.zeros(len(_ORDERS)), [], [], []
@@ -28,7 +28,10 @@ def find_onsets(values: Floats, classes: list[tuple[Ints, Ints, Ints]]) -> Float
         halves.append(half)
         spans.append(half - early)
         limits.append(np.mean(stops - starts) * 0.75)
-    return np.clip(np.array(halves) - reach[np.argmin(misfit)] * spans, -np.array(limits), limits)
+    # Neighbouring profiles fit almost alike, and uneven timing favours the gentlest: so weigh them all.
+    weights = ((misfit.min() + 1e-12) / (misfit + 1e-12)) ** 4
+    back = np.average(reach[:, 0], weights=weights)
+    return np.clip(np.array(halves) - back * np.array(spans), -np.array(limits), limits)
 
 
 def _mean_rise(values: Floats, starts: Ints, stops: Ints, earliest: Ints) -> tuple[Floats, Floats]:
