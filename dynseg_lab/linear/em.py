@@ -80,8 +80,7 @@ def iterate(frames: Frames, moments: Floats, chain: Chain, prior: Prior) -> Iter
         objective = sum(one.log_likelihood for one in found) + priors.sum() + _log_chain_prior(chain)
         yield Estimate(list(systems), chain, float(objective))
 
-        occupied, starts = np.vstack([one.frames for one in found]), np.vstack([one.starts for one in found])
-        moments = frames.weighted(occupied, starts, prior)
+        moments = expected_moments(frames, found, prior)
         proposed = [fit_system(row, prior) for row in moments]
         new_coefficients, new_priors = coefficients_of(proposed), log_priors(proposed, prior)
         gains = np.sum((new_coefficients - coefficients) * moments, axis=1) + new_priors - priors
@@ -94,7 +93,13 @@ def iterate(frames: Frames, moments: Floats, chain: Chain, prior: Prior) -> Iter
             np.sum([one.last_durations for one in found], axis=0),
         )
         moves = np.sum([one.transitions for one in found], axis=0)
-        chain = _fit_chain(chain.durations, starts[frames.edges[:-1]].sum(axis=0), moves, lengths)
+        chain = _fit_chain(chain.durations, np.sum([one.starts[0] for one in found], axis=0), moves, lengths)
+
+
+def expected_moments(frames: Frames, found: list[semimarkov.Posteriors], prior: Prior) -> Floats:
+    """Each class's moments, with every frame weighted by its probability of belonging there."""
+    occupied, starts = np.vstack([one.frames for one in found]), np.vstack([one.starts for one in found])
+    return frames.weighted(occupied, starts, prior)
 
 
 def _fit_chain(previous_durations: Floats, firsts: Floats, moves: Floats, lengths: Floats) -> Chain:

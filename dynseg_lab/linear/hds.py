@@ -42,7 +42,8 @@ class HDS(Segmenter):
             tree, and an initial state for each segment. "default" is what works on real data.
         n_components: Principal components to keep. None keeps 8 to 11 of video, and up to 16 otherwise.
         observation: "identity" takes the components as the state (H = I). "learned" finds H by subspace
-            identification, so that the state also holds velocity.
+            identification, so that the state also holds velocity. None learns it for video, except in
+            the paper's preset.
         delta: δ of equation 5, for features of variance 1. It is raised for any class that needs it to
             keep max |λ| under 1.
         merge_threshold, update_threshold: See `ForwardMerger`.
@@ -90,7 +91,7 @@ class HDS(Segmenter):
         max_length: int | None = None,
         preset: str = "default",
         n_components: int | None = None,
-        observation: str = "identity",
+        observation: str | None = None,
         delta: float | None = None,
         merge_threshold: float | None = None,
         update_threshold: float | None = None,
@@ -161,7 +162,7 @@ class HDS(Segmenter):
         n_frames: int | None = None,
         *,
         classes: generation.Script | None = None,
-        noise: float = 0.6,
+        noise: float = 0.8,
         speed: float = 1.0,
         random_state: int | None = None,
     ) -> Recording:
@@ -217,7 +218,7 @@ class HDS(Segmenter):
         check_count("n_iterations", self.n_iterations, least=0)
         check_count("random_state", self.random_state, least=0, optional=True)
         check_choice("preset", self.preset, PRESETS)
-        check_choice("observation", self.observation, ("identity", "learned"))
+        check_choice("observation", self.observation, (None, "identity", "learned"))
         check_number("delta", self.delta, least=0, optional=True)
         check_limit("The model", self.n_classes or 1, MAX_CLASSES, "classes")
         check_limit("The model", self.n_components or 1, MAX_COMPONENTS, "components")

@@ -11,7 +11,7 @@ from dynseg_lab.arrays import Floats
 from dynseg_lab.features import IMAGE_COMPONENTS, Projection, fit_projection
 from dynseg_lab.fitting import Progress, Stages
 from dynseg_lab.limits import check_limit
-from dynseg_lab.linear import em, search
+from dynseg_lab.linear import em, kernels, search
 from dynseg_lab.linear.encoding import Encoding
 from dynseg_lab.linear.hybrid import Chain, coefficients_of
 from dynseg_lab.linear.moments import Frames
@@ -39,7 +39,7 @@ class Settings:
     max_length: int | None
     preset: str
     n_components: int | None
-    observation: str
+    observation: str | None
     delta: float | None
     merge_threshold: float | None
     update_threshold: float | None
@@ -59,12 +59,11 @@ def learn(
         "features", (given.n_components,), lambda: _features(recordings, given.n_components)
     )
     lip_fps = recordings[0].fps if projection.image_shape else None
-    timing = given.preset, given.stride, given.min_length, given.max_length, given.observation
-    regime, encoding, states = stages.run(
-        "time scale", timing, lambda: _states(given, projection, features, lip_fps)
-    )
-    frames, part = Frames(states), excerpts(states, _SEARCH_STEPS)
-    sample = frames if part is states else Frames(part)
+    timing = given.preset, given.stride, given.min_length, given.max_length
+    regime = stages.run("time scale", timing, lambda: _regime(given, features, lip_fps))
+    observations = [coarsen(x, regime.stride) for x in features]
+    frames, part = Frames(observations), excerpts(observations, _SEARCH_STEPS)
+    sample = frames if part is observations else Frames(part)
 
     forward_settings = given.delta, given.merge_threshold, given.update_threshold
     prior, forwards = stages.run("forward merge", forward_settings, lambda: _forward(given, sample, regime))
@@ -72,6 +71,18 @@ def learn(
     start, moments, chain = stages.run(
         "classes", (given.n_classes,), lambda: _classes(given, sample, regime, prior, starts)
     )
+
+    encoding, states = Encoding(projection, regime.stride, None), observations
+    usual = "learned" if regime.name == LIPS and not given.paper else "identity"
+    if (given.observation or usual) == "learned":
+        # The merges are surer of the components; their segmentation then seeds the larger state.
+        width = len(prior.F)
+        encoding = replace(encoding, subspace=identify_subspace(observations, width + (width + 1) // 2))
+        states = [encoding.states(y) for y in observations]
+        tables = chain.all_scores(frames, kernels.fit_coefficients(moments, prior), prior)
+        found = [semimarkov.posteriors(scores) for scores in tables]
+        frames, prior = Frames(states), make_prior(states, given.preset, given.delta)
+        moments = em.expected_moments(frames, found, prior)
 
     objectives: list[float] = []
     for estimate in em.iterate(frames, moments, chain, prior):
@@ -133,20 +144,11 @@ def _features(recordings: list[Recording], n_components: int | None) -> tuple[Pr
     return projection, [projection.transform(recording.values) for recording in recordings]
 
 
-def _states(
-    given: Settings, projection: Projection, features: list[Floats], lip_fps: float | None
-) -> tuple[Regime, Encoding, list[Floats]]:
+def _regime(given: Settings, features: list[Floats], lip_fps: float | None) -> Regime:
     # Given lengths must keep their meaning: several steps in the shortest, and a few to choose among.
     lengths = [given.min_length or np.inf, (given.max_length or np.inf) - (given.min_length or 0)]
     coarsest = max(1, int(min(*lengths, max(map(len, features))) // 4))
-    regime = choose_regime(features, lip_fps, given.stride or (1 if given.paper else None), coarsest)
-    observations = [coarsen(x, regime.stride) for x in features]
-    subspace = None
-    if given.observation == "learned":
-        width = observations[0].shape[1]
-        subspace = identify_subspace(observations, width + (width + 1) // 2)
-    encoding = Encoding(projection, regime.stride, subspace)
-    return regime, encoding, [encoding.states(y) for y in observations]
+    return choose_regime(features, lip_fps, given.stride or (1 if given.paper else None), coarsest)
 
 
 def _forward(given: Settings, sample: Frames, regime: Regime) -> tuple[Prior, dict[Scale, Any]]:

@@ -140,6 +140,12 @@ def test_progress_cancel_and_cache(speaker):
     np.testing.assert_array_equal(cached.objectives_, dl.HDS(5).fit(speaker).objectives_)
 
 
+def test_video_learns_h_unless_it_follows_the_paper(fitted, speaker):
+    assert len(fitted.systems_[0].F) > len(fitted.projection_.basis)
+    assert dl.HDS(3, preset="paper").fit(speaker).encoding_.subspace is None
+    assert dl.HDS(3).fit(naive.switching_decays(0)[0]).encoding_.subspace is None
+
+
 def test_real_lips_follow_speech_and_keep_moving(grid_clips):
     hds = dl.HDS(5).fit(grid_clips)
     labels = np.concatenate([found.frame_labels for found in hds.segmentations_])
