@@ -9,7 +9,6 @@ from dynseg_lab.arrays import Floats
 from dynseg_lab.datasets.flag_game import INSTRUCTOR, PERFORMER, FlagGame
 from dynseg_lab.errors import InputError
 from dynseg_lab.interaction.coupled import CoupledGPHSMM, Reply
-from dynseg_lab.plots.rules import agent_names
 from dynseg_lab.segmentation import Segmentation
 
 _KEPT_TURNS, _SAYING, _BREATH, _LEAST_SECONDS = 8, 0.9, 0.7, 10
@@ -48,7 +47,7 @@ class Commander:
             raise
         motion = model.respond(text, before, speaker=INSTRUCTOR).values
         self._turns = [*self._turns, _Turn(words, reply, motion)][-_KEPT_TURNS:]
-        said, done = agent_names(model, INSTRUCTOR), agent_names(model, PERFORMER)
+        said, done = model.names_for(INSTRUCTOR), model.names_for(PERFORMER)
         answer = "knows no answer" if reply.response is None else f"answers: {done[reply.response]}"
         return f"The model hears {said[reply.action]} and {answer}.{self._verdict(words, before)}"
 

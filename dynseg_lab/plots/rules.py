@@ -74,11 +74,6 @@ class RuleCard:
         theme.set_range(self.figure.y_range, max(count, 4) - 0.4, -1.4)
 
 
-def agent_names(model: Any, agent: str) -> dict[int, str]:
-    """The classes of one agent of a ``CoupledGPHSMM``, in words. Its partner may use the same numbers."""
-    return model._describe(model.agents_.index(agent))
-
-
 def in_reading_order(labels: Ints, names: Sequence[str]) -> Ints:
     """The order in which to list classes: rest, a negative label, and then by name."""
     return np.lexsort((np.array(names), labels >= 0))
@@ -147,7 +142,7 @@ class CouplingPlot:
     def show(self, model: Any, agent: str, labels: Ints) -> None:
         """How `agent` of a ``CoupledGPHSMM`` depends on its partner. Class c is coloured as ``labels[c]``."""
         (partner,) = set(model.agents_) - {agent}
-        mine, theirs = agent_names(model, agent), agent_names(model, partner)
+        mine, theirs = model.names_for(agent), model.names_for(partner)
         own, other = (
             np.array(list(names))[in_reading_order(labels[list(names)], list(names.values()))]
             for names in (mine, theirs)
