@@ -38,8 +38,12 @@ class Stills:
         return to_pixels(cut(self.images[still], shrink, window).ravel(), CROP_SHAPE)
 
 
-def take_stills(video: Source) -> Stills:
-    """The stills of a video file, a folder of images or a stack of RGB bytes."""
+def take_stills(video: Source, *, faceless: bool = False) -> Stills:
+    """The stills of a video file, a folder of images or a stack of RGB bytes.
+
+    Args:
+        faceless: It is known to show no face, which saves a long search.
+    """
     images: list[Pixels] = []
     for frame in islice(iter_frames(video), 0, _COUNT * _STEP, _STEP):
         image = Image.fromarray(frame.upright)
@@ -50,7 +54,7 @@ def take_stills(video: Source) -> Stills:
     if not images:
         raise InputError("The video has no frames.")
     try:
-        mouth = locate_mouth(video)
+        mouth = None if faceless else locate_mouth(video)
     except InputError:
         mouth = None
     return Stills(np.stack(images), width, height, mouth)

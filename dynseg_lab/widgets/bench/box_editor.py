@@ -47,12 +47,12 @@ class BoxEditor(ipywidgets.Box):
     def forget(self) -> None:
         self._stills = {}
 
-    def prepare(self, reading: Reading, troubled: list[Path]) -> Path | None:
+    def prepare(self, reading: Reading, troubled: list[Path], faceless: bool) -> Path | None:
         """Choose the video to show, a `troubled` one first, and do the slow part of showing it."""
         videos = reading.of_kind("video")
         wanted = (*troubled, self.video, *videos)
         focus = next((path for path in wanted if path in videos), None)
-        return focus if focus is not None and self._stills_of(focus) else None
+        return focus if focus is not None and self._stills_of(focus, faceless) else None
 
     def show(self, reading: Reading | None, focus: Path | None) -> None:
         controls.set_visible(self, focus is not None)
@@ -71,10 +71,10 @@ class BoxEditor(ipywidgets.Box):
     def _video(self) -> Path:
         return self._videos[self.choice.value]
 
-    def _stills_of(self, path: Path) -> Stills | None:
+    def _stills_of(self, path: Path, faceless: bool = False) -> Stills | None:
         if path not in self._stills:
             try:
-                stills = take_stills(path)
+                stills = take_stills(path, faceless=faceless)
             except InputError:  # reading the video says why
                 stills = None
             self._stills = dict(list(self._stills.items())[-7:]) | {path: stills}

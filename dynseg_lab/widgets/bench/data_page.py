@@ -181,14 +181,18 @@ class DataPage(ipywidgets.VBox):
             opened.append(path)
 
         outcome: Dataset | InputError
+        troubled: list[Path]
         try:
             outcome = dataset = read(reading, known, report)
-            rows, troubled = _rows(outcome), None
+            rows, troubled, faceless = _rows(outcome), [], False
         except InputError as error:
             outcome, dataset = in_workbench_terms(error), None
+            faceless = str(error).startswith("No face")
             rows, troubled = [(path.name, "not in use yet", ()) for path in reading.paths], opened[-1:]
         titles = column_titles(reading, dataset) if reading.columns is None else list(self.columns.options)
-        return outcome, _Findings(origin, rows, reading, titles, self.editor.prepare(reading, troubled or []))
+        return outcome, _Findings(
+            origin, rows, reading, titles, self.editor.prepare(reading, troubled, faceless)
+        )
 
     def _submit(self, work: Callable[[ProgressCallback, threading.Event], Attempt]) -> None:
         def done(attempt: Attempt) -> None:
