@@ -1,10 +1,10 @@
 """How quickly the lessons answer a slider.
 
-    python benchmarks/sliders.py [paint] [frames] [python]
+    python benchmarks/sliders.py [paint] [frames] [python] [LESSON NUMBER...]
 
 paint:  slider to paint in JupyterLab, for the δ widget and for ipywidgets.interact with matplotlib.
 frames: whether each lesson's animations show every frame, and at what rate.
-python: the time that Python takes for every slider of every lesson.
+python: the CPU time that Python takes for every slider of every lesson.
 
 It needs Chromium and the test and bench extras.
 """
@@ -79,7 +79,12 @@ RECORD = """async (bar, seconds) => {
 }"""
 
 
-def paint(lab: Any, clicks: int = 20) -> None:
+def lessons() -> list[Path]:
+    numbers = [int(word) for word in sys.argv[1:] if word.isdigit()]
+    return [path for path in lesson_paths() if int(path.name[:2]) in numbers or not numbers]
+
+
+def paint(lab: Any, clicks: int = 14) -> None:
     with lab.open([OURS, RIVAL]) as page:
         panel, rival = page.panel("eigenvalues"), page.tab.locator(".widget-interact")
         rival.locator("img").wait_for()
@@ -110,7 +115,7 @@ def paint(lab: Any, clicks: int = 20) -> None:
 
 def frames(lab: Any, seconds: float = 3) -> None:
     print("\n| Lesson | Panel | Frames painted | Dropped | Rate (fps) | Wanted |\n|---|---|---|---|---|---|")
-    for path in lesson_paths():
+    for path in lessons():
         with lab.open(int(path.name[:2])) as page:
             for number, panel in enumerate(page.panels(), 1):
                 for bar in panel.root.locator(".dynseg-player:not([hidden]):not(.still)").all():
@@ -127,17 +132,20 @@ def frames(lab: Any, seconds: float = 3) -> None:
 
 def python() -> None:
     print("\n| Lesson | Slider | Median (ms) | Slowest (ms) | In the background |\n|---|---|---|---|---|")
-    for path in lesson_paths():
+    for path in lessons():
         with tempfile.TemporaryDirectory() as folder, fresh_kernel(folder) as run:
             run_lesson(run, nbformat.read(path, as_version=4))
             (output,) = run("print(__import__('json').dumps(_harness.time_sliders()))")
         for label, seconds, background in json.loads(output.text):
             times = f"{1000 * median(seconds):.0f} | {1000 * max(seconds):.0f}"
-            print(f"| {path.stem} | {label} | {times} | {'yes' if background else 'no'} |", flush=True)
+            print(
+                f"| {path.stem} | {label.replace('|', '∣')} | {times} | {'yes' if background else 'no'} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ["paint", "frames", "python"]
+    parts = [word for word in sys.argv[1:] if not word.isdigit()] or ["paint", "frames", "python"]
     if in_browser := [part for part in (paint, frames) if part.__name__ in parts]:
         with chromium() as browser, jupyter_lab(browser) as lab:
             for part in in_browser:

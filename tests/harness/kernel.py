@@ -60,11 +60,11 @@ def movable(panel):
 
 
 def move(panel, control, value):
-    """Set a control and wait until the result is drawn. Returns the seconds that took."""
-    started = time.perf_counter()
+    """Set a control and wait until the result is drawn. Returns the CPU seconds that took."""
+    started = time.process_time()
     control.value = value
     panel.wait(120)
-    return time.perf_counter() - started
+    return time.process_time() - started
 
 
 def assert_sound(panel, *, refusal_allowed=False):
