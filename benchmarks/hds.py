@@ -18,7 +18,7 @@ import pandas as pd
 
 import dynseg_lab as dl
 from dynseg_lab.linear.timescale import coarsen
-from dynseg_lab.metrics import frame_error
+from dynseg_lab.metrics import frame_error, purity
 
 
 def error(recordings: list[dl.Recording], *, choose: bool = False, **settings: Any) -> float:
@@ -49,12 +49,6 @@ def motion() -> None:
     print(f"mocap6 less its first 0 to 9 frames: {np.round(shifted, 2)}, mean {np.mean(shifted):.2f}")
 
 
-def purity(clips: list[dl.Recording], found: list[dl.Segmentation]) -> float:
-    """The share of frames that agree with their class's majority: speech or silence."""
-    labels = np.concatenate([one.frame_labels for one in found])
-    return pd.crosstab(labels, np.concatenate([clip.truth for clip in clips])).max(axis=1).sum() / len(labels)
-
-
 def lips() -> None:
     rows = []
     for utterance in ("matsui", "mamamama", "a i u e o rest", "a tsu i rest"):
@@ -82,14 +76,16 @@ def lips() -> None:
         for fold in (clips[k::5] for k in range(5)):
             hds.fit([clip for clip in clips if clip not in fold])
             scores.append(hds.score(fold))
-            purities.append(purity(fold, hds.predict(fold)))
+            purities.append(purity([clip.truth for clip in fold], hds.predict(fold)))
         found = hds.fit(clips).segmentations_
         sharing = np.bincount(np.concatenate([np.unique(one.labels) for one in found]))
         synthetic = np.mean([error([one], observation=observation) for one in speakers])
         print(f"H {observation}")
         print(f"  held out: nats per frame {np.round(scores, 2)}, mean {np.mean(scores):.2f}")
         print(f"  held out: purity {np.round(purities, 3)}, mean {np.mean(purities):.3f}")
-        print(f"  all clips: purity {purity(clips, found):.3f}, clips per class {sharing}")
+        print(
+            f"  all clips: purity {purity([clip.truth for clip in clips], found):.3f}, clips per class {sharing}"
+        )
         print(f"  synthetic frame error {synthetic:.3f}")
 
 

@@ -1,9 +1,11 @@
 from . import datasets as datasets
+from . import features as features
 from . import interaction as interaction
 from . import io as io
 from . import linear as linear
 from . import metrics as metrics
 from . import plots as plots
+from . import semimarkov as semimarkov
 from . import video as video
 from . import widgets as widgets
 from .agents import Agent as Agent
