@@ -227,7 +227,7 @@ class _Map:
         size: dict[str, Any] = {"width": 264, "frame_width": _SIDE, "frame_height": round(1.19 * _SIDE)}
         title = "MDS map (area = share)"
         self.figure = plot = theme.canvas(title, height=_HEIGHT, name="map", min_border=0, **spans, **size)
-        plot.min_border_left = 22
+        plot.min_border_left, plot.min_border_right = 18, 14
         edge = 0.985 * _MAP_REACH
         plot.quad([-edge], [edge], [edge], [-edge], fill_color=None, line_color=theme.INK, line_alpha=0.3)
         self.dots = theme.source("x", "y", "size", "label", "name", "color", "ink", name="map dots")
