@@ -55,11 +55,11 @@ def draw(i):
     axes["d"].set_axis_off()
     plt.show()
 """
-# From the click on the slider to the screen refresh after the new picture is ready.
+# From a move of the held slider to the screen refresh after the new picture is ready.
 STOPWATCH = """(output) => { window.lap = new Promise((resolve, reject) => {
     let pressed
     setTimeout(() => reject(new Error('The slider drew nothing.')), 15000)
-    addEventListener('pointerdown', () => (pressed = performance.now()), {capture: true, once: true})
+    addEventListener('pointermove', () => (pressed = performance.now()), {capture: true, once: true})
     const stop = () => requestAnimationFrame(() => resolve(performance.now() - pressed))
     const view = output.querySelector('.dynseg-view')
     if (view) view.addEventListener('painted', stop, {once: true})
@@ -84,7 +84,26 @@ def lessons() -> list[Path]:
     return [path for path in lesson_paths() if int(path.name[:2]) in numbers or not numbers]
 
 
-def paint(lab: Any, clicks: int = 14) -> None:
+def drag(tab: Any, output: Any, track: Any) -> list[float]:
+    """Take hold of a slider and move it to and fro. Returns the milliseconds to paint after each move."""
+    output.scroll_into_view_if_needed()
+    tab.wait_for_timeout(400)
+    box = track.bounding_box()
+    places = [(box["x"] + share * box["width"], box["y"] + box["height"] / 2) for share in (0.3, 0.7)]
+    tab.mouse.click(*places[1])  # brings the handle here
+    tab.wait_for_timeout(2000)
+    tab.mouse.down()
+    laps = []
+    for place in places * 3:
+        tab.wait_for_timeout(300)
+        output.evaluate(STOPWATCH)
+        tab.mouse.move(*place)
+        laps.append(tab.evaluate("lap"))
+    tab.mouse.up()
+    return laps
+
+
+def paint(lab: Any, rounds: int = 3) -> None:
     with lab.open([OURS, RIVAL]) as page:
         panel, rival = page.panel("eigenvalues"), page.tab.locator(".widget-interact")
         rival.locator("img").wait_for()
@@ -97,17 +116,10 @@ def paint(lab: Any, clicks: int = 14) -> None:
             "δ, interact with matplotlib": (rival, rival.locator(".noUi-base")),
         }
         laps: dict[str, list[float]] = {name: [] for name in sliders}
-        for click in range(clicks + 1):
+        for _ in range(rounds):
             for name, (output, track) in sliders.items():
-                output.scroll_into_view_if_needed()
-                page.tab.wait_for_timeout(400)
-                box = track.bounding_box()
-                output.evaluate(STOPWATCH)
-                page.tab.mouse.click(
-                    box["x"] + box["width"] * (0.2 if click % 2 else 0.7), box["y"] + box["height"] / 2
-                )
-                laps[name].append(page.tab.evaluate("lap"))
-    times = {name: median(each[1:]) for name, each in laps.items()}
+                laps[name] += drag(page.tab, output, track)
+    times = {name: median(each) for name, each in laps.items()}
     print("\n| Slider | To paint, median (ms) | Times faster than matplotlib |\n|---|---|---|")
     for name, time in times.items():
         print(f"| {name} | {time:.0f} | {list(times.values())[-1] / time:.1f} |")
