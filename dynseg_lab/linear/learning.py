@@ -13,7 +13,7 @@ from dynseg_lab.fitting import Progress, Stages
 from dynseg_lab.limits import check_limit
 from dynseg_lab.linear import em, kernels, search
 from dynseg_lab.linear.encoding import Encoding
-from dynseg_lab.linear.hybrid import Chain, coefficients_of
+from dynseg_lab.linear.hybrid import Chain
 from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.nearest import interval_moments
 from dynseg_lab.linear.prior import Prior, firmer, make_prior
@@ -80,9 +80,9 @@ def learn(
         encoding = replace(encoding, subspace=identify_subspace(observations, width + (width + 1) // 2))
         states = [encoding.states(y) for y in observations]
         tables = chain.all_scores(frames, kernels.fit_coefficients(moments, prior), prior)
-        found = [semimarkov.posteriors(scores) for scores in tables]
+        seeds = [semimarkov.posteriors(scores) for scores in tables]
         frames, prior = Frames(states), make_prior(states, given.preset, given.delta)
-        moments = em.expected_moments(frames, found, prior)
+        moments = em.expected_moments(frames, seeds, prior)
 
     objectives: list[float] = []
     for estimate in em.iterate(frames, moments, chain, prior):
@@ -94,8 +94,8 @@ def learn(
         if settled or len(objectives) > given.n_iterations or (cancel is not None and cancel.is_set()):
             break
 
-    tables = estimate.chain.all_scores(frames, coefficients_of(estimate.systems), prior)
-    found = [semimarkov.viterbi(scores) for scores in tables]
+    densities = (encoding.log_densities(y, estimate.systems, prior.restarts) for y in observations)
+    found = [semimarkov.viterbi(estimate.chain.scores(*pair)) for pair in densities]
     used = order_of_appearance(one.labels for one in found)
     names = np.zeros(len(estimate.systems), np.int64)
     names[used] = np.arange(len(used))

@@ -40,7 +40,8 @@ def make_prior(sequences: list[Floats], preset: str = "default", delta: float | 
     """The prior of a preset, in the units of `sequences`."""
     check_choice("preset", preset, PRESETS)
     check_number("delta", delta, least=0, optional=True)
-    noise = floats(pooled_noise(sequences))
+    # Without a floor, the errors of a noiseless path drown in the rounding of its moments.
+    noise = floats(pooled_noise(sequences) + 1e-7 * np.diag(np.vstack(sequences).var(axis=0)))
     n, paper = len(noise), preset == "paper"
     spread = floats(np.cov(np.vstack(sequences).T, bias=True) + noise)
     deviation = float(np.sqrt(np.trace(spread) / n))

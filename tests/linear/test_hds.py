@@ -116,6 +116,19 @@ def test_given_lengths_hold(smooth):
     assert lengths.max() <= high
 
 
+@pytest.mark.parametrize("settings", [{}, {"preset": "paper"}, {"observation": "learned"}])
+@pytest.mark.parametrize(
+    "path",
+    [np.arange(3000.0), 1.05 ** np.arange(400), np.repeat([0.0, 1, 0, 2], 100)],
+    ids=["ramp", "growth", "steps"],
+)
+def test_noiseless_paths_fit_and_predict_the_same_again(path, settings):
+    hds = dl.HDS(2, **settings).fit(path)
+    assert np.isfinite(hds.score(path))
+    assert (np.diff(hds.objectives_) > -1e-4).all()
+    np.testing.assert_array_equal(hds.predict(path)[0].frame_labels, hds.segmentations_[0].frame_labels)
+
+
 def test_generate_follows_a_script(fitted, speaker):
     made = fitted.generate(classes=[(0, 10), (1, 20), 2], noise=0)
     assert made.truth[:31].tolist() == [0] * 10 + [1] * 20 + [2]
