@@ -124,6 +124,7 @@ def test_rules_are_in_plain_words(model):
     assert rules.response_name["“red down”"].startswith("red_y falls by")
     assert len(rules) == len(model.explain()) == 4 and (rules.probability == 1).all()
     assert model.class_names_[model.rest_class_] == "rest"
+    assert set(model.names_for("instructor").values()) == {"rest", *rules.index}
     assert (model.coupling_["performer"][rules.action].argmax(axis=1) == rules.response).all()
     lags, labels = model.lags_[0]["performer"], model.segmentations_[0]["performer"].labels
     assert np.array_equal(np.isnan(lags), labels == model.rest_class_) and -2 < np.nanmedian(lags) < -0.4
