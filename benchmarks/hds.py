@@ -69,6 +69,7 @@ def lips() -> None:
             )
     print(pd.DataFrame(rows).groupby("utterance", sort=False).mean().round(3).to_string())
     clips = dl.datasets.load_grid()
+    speech = [clip.truth for clip in clips]
     speakers = [dl.datasets.synthetic_speaker(random_state=seed) for seed in range(10)]
     for observation in ("identity", "learned"):
         hds = dl.HDS(5, observation=observation)
@@ -83,9 +84,7 @@ def lips() -> None:
         print(f"H {observation}")
         print(f"  held out: nats per frame {np.round(scores, 2)}, mean {np.mean(scores):.2f}")
         print(f"  held out: purity {np.round(purities, 3)}, mean {np.mean(purities):.3f}")
-        print(
-            f"  all clips: purity {purity([clip.truth for clip in clips], found):.3f}, clips per class {sharing}"
-        )
+        print(f"  all clips: purity {purity(speech, found):.3f}, clips per class {sharing}")
         print(f"  synthetic frame error {synthetic:.3f}")
 
 

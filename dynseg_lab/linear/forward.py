@@ -121,7 +121,7 @@ class ForwardMerger:
     def reset(self) -> None:
         """Begin a new sequence."""
         n = len(self.prior.F)
-        self._recent = np.empty((0, n))
+        self._recent: Floats = np.empty((0, n))
         self._counters, self._matrices, self._means = (
             np.zeros(3, np.int64),
             np.zeros((3, n, n)),

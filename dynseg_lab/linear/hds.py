@@ -126,7 +126,7 @@ class HDS(Segmenter):
         Setting `cancel` skips the EM steps that remain and leaves a usable model.
         """
         recordings = as_recordings(data)
-        vars(self).update(
+        self.__dict__.update(
             learn(self._settings(recordings), recordings, Stages(recordings, cache, progress), cancel)
         )
         return self

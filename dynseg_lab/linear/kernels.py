@@ -175,7 +175,8 @@ def merge_nearest(
         for k in range(len(pooled)):
             coefficients[first, k] = fitted[k]
             own[first] += pooled[k] * fitted[k]
-        for j in left:
+        for a in range(len(left)):
+            j = left[a]
             there, back = 0.0, 0.0
             for k in range(len(pooled)):
                 there += pooled[k] * coefficients[j, k]
@@ -244,7 +245,8 @@ def merge_forward(
     n, window = x.shape[1], lengths[0]
     actions = np.zeros(len(x), np.int64)
     likelihoods, predictions = np.full(len(x), np.nan), np.full(x.shape, np.nan)
-    root, constant, stale = np.zeros((n, n)), 0.0, True
+    root, constant = whitener(prior.noise)
+    stale = True
     F, before, error = matrices[0], np.empty(n), np.empty(n)
     for t in range(max(first_new, window - 1), len(x)):
         action = FIRST

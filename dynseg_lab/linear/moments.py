@@ -54,11 +54,11 @@ class Frames:
         """(classes, moments) from the (frames, classes) probabilities of being in a class and starting it."""
         opens = starts * self._opens(prior.restarts)[:, None]
         within = np.maximum(occupied - opens, 0)
-        steps, firsts = 0.0, 0.0
+        steps, firsts = np.zeros((2, occupied.shape[1], self.n_step_moments))
         for rows, products in self._blocks():
-            steps = steps + within[rows].T @ products
-            firsts = firsts + opens[rows].T @ products[:, : self.n_initial_moments]
-        return self._join(np.asarray(steps), np.asarray(firsts), prior)
+            steps += within[rows].T @ products
+            firsts[:, : self.n_initial_moments] += opens[rows].T @ products[:, : self.n_initial_moments]
+        return self._join(steps, firsts, prior)
 
     def log_densities(
         self, coefficients: Floats, restarts: bool, position_weight: float = 0.0
