@@ -2,11 +2,15 @@ import io
 import json
 import zipfile
 from dataclasses import fields, is_dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 import dynseg_lab as dl
+
+RELEASED = Path(__file__).parent / "models"
 
 
 def assert_same(a, b):
@@ -91,3 +95,12 @@ def test_a_failed_save_keeps_the_earlier_file(model, saved, monkeypatch, failure
 def test_an_unfitted_model_says_so(tmp_path):
     with pytest.raises(dl.InputError, match="not fitted"):
         dl.HDS().save(tmp_path / "empty.dynseg")
+
+
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*.dynseg")), ids=lambda path: path.stem)
+def test_files_of_every_format_version_open_whole(path):
+    old = dl.load(path)
+    coupled = isinstance(old, dl.CoupledGPHSMM)
+    data = dl.read_interaction(RELEASED / "game") if coupled else np.load(RELEASED / "states.npy")
+    assert vars(old).keys() == vars(clone(old).fit(data)).keys()
+    assert_same(old.predict(data), old.segmentations_)
