@@ -130,7 +130,7 @@ def frames(lab: Any, seconds: float = 3) -> None:
     for path in lessons():
         with lab.open(int(path.name[:2])) as page:
             for number, panel in enumerate(page.panels(), 1):
-                for bar in panel.root.locator(".dynseg-player:not([hidden]):not(.still)").all():
+                for bar in panel.root.locator(".dynseg-player:visible:not(.still)").all():
                     panel.reveal()
                     bar.scroll_into_view_if_needed()
                     record = bar.evaluate(RECORD, seconds)
