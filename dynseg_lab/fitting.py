@@ -1,11 +1,14 @@
-"""What a caller can hand to any `fit`: a progress callback and a cache of stages."""
+"""What every `fit` shares: a progress callback, a cache of stages, and one BLAS thread."""
 
+import functools
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 
@@ -77,3 +80,13 @@ class Stages:
     def report(self, progress: Progress) -> None:
         if self._progress is not None:
             self._progress(progress)
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """The models' matrices are small, and BLAS threads only slow them."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@functools.cache  # finding the libraries takes milliseconds
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()

@@ -4,16 +4,14 @@ import itertools
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache as remembered
 from typing import Any, Self
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from dynseg_lab import semimarkov
 from dynseg_lab.arrays import Floats
 from dynseg_lab.estimator import Segmenter
-from dynseg_lab.fitting import Progress, ProgressCallback, StageCache, Stages
+from dynseg_lab.fitting import Progress, ProgressCallback, StageCache, Stages, one_blas_thread
 from dynseg_lab.interaction.agent_model import AgentModel
 from dynseg_lab.interaction.coupling import PartnerView
 from dynseg_lab.interaction.encoding import Track
@@ -54,7 +52,7 @@ class BaseGPHSMM(Segmenter):
         stages, paper = Stages(roles, cache, progress), given["preset"] == "paper"
         features = given["features"] or ("positions" if paper else None)
         hints = Hints(features, given["n_components"], given["min_length"], given["max_length"], paper)
-        with _blas().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             surveys = stages.run("Finding the first pieces", (hints,), lambda: survey(roles, hints))
             plan = make_plan(roles, surveys, given)
             layout = layout_of(roles, plan.settings.stride)
@@ -182,7 +180,7 @@ class BaseGPHSMM(Segmenter):
         return layout_of(roles, self.stride_), tracks
 
     def _decode(self, tracks: list[Track]) -> list[Cuts]:
-        with _blas().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             return decode(self.agent_models_, in_blocks(tracks), self.settings_)
 
     def _tables(self, tracks: list[Track], models: list[AgentModel]) -> Iterator[list[semimarkov.Scores]]:
@@ -212,12 +210,6 @@ class BaseGPHSMM(Segmenter):
             name = ", ".join(filter(None, parts)) or ("a slight movement" if curves else "silence")
             names[c] = "rest" if c == self.rest_class_ else name
         return names
-
-
-@remembered
-def _blas() -> ThreadpoolController:
-    """The matrices here are small, and BLAS threads only slow them. Finding the libraries is slow too."""
-    return ThreadpoolController()
 
 
 def _boundaries(scores: semimarkov.Scores, is_rest: Any) -> Floats:

@@ -10,7 +10,7 @@ from dynseg_lab import semimarkov
 from dynseg_lab.errors import InputError, check_choice, check_count, check_number
 from dynseg_lab.estimator import Segmenter
 from dynseg_lab.features import Projection
-from dynseg_lab.fitting import ProgressCallback, StageCache, Stages
+from dynseg_lab.fitting import ProgressCallback, StageCache, Stages, one_blas_thread
 from dynseg_lab.inputs import Data, as_recordings, match_channels
 from dynseg_lab.limits import check_limit, check_size
 from dynseg_lab.linear import generation
@@ -126,9 +126,11 @@ class HDS(Segmenter):
         Setting `cancel` skips the EM steps that remain and leaves a usable model.
         """
         recordings = as_recordings(data)
-        self.__dict__.update(
-            learn(self._settings(recordings), recordings, Stages(recordings, cache, progress), cancel)
-        )
+        with one_blas_thread():
+            fitted = learn(
+                self._settings(recordings), recordings, Stages(recordings, cache, progress), cancel
+            )
+        self.__dict__.update(fitted)
         return self
 
     @property

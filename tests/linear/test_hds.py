@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 from sklearn.base import clone
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import dynseg_lab as dl
 from dynseg_lab.linear import learning
@@ -151,6 +152,17 @@ def test_progress_cancel_and_cache(speaker):
     cached = clone(hds).set_params(n_classes=5).fit(speaker, cache=cache)
     assert cache.computed == ["classes"]
     np.testing.assert_array_equal(cached.objectives_, dl.HDS(5).fit(speaker).objectives_)
+
+
+def test_a_fit_takes_one_blas_thread_and_gives_the_rest_back():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    hds, during = dl.HDS(2), []
+    with threadpool_limits(2):
+        before = threads()
+        hds.fit(naive.switching_decays(0)[0], progress=lambda _: during.append(threads()))
+        assert (during[-1], threads()) == ({1}, before)
 
 
 def test_video_learns_h_unless_it_follows_the_paper(fitted, speaker):
