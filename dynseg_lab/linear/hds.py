@@ -24,7 +24,7 @@ from dynseg_lab.linear.system import LinearSystem
 from dynseg_lab.recording import Recording
 from dynseg_lab.segmentation import Segmentation
 
-MAX_COMPONENTS, MAX_CLASSES = 48, 100
+MAX_COMPONENTS, MAX_CLASSES, MAX_TABLE = 48, 100, 25_000_000
 _ROOM_TO_MOVE = 1.1  # how far past the farthest training frame a generated state may go
 
 
@@ -224,6 +224,9 @@ class HDS(Segmenter):
         check_number("delta", self.delta, least=0, optional=True)
         check_limit("The model", self.n_classes or 1, MAX_CLASSES, "classes")
         check_limit("The model", self.n_components or 1, MAX_COMPONENTS, "components")
+        check_limit(
+            "The fit", sum(map(len, recordings)) * (self.n_classes or 1), MAX_TABLE, "frames × classes"
+        )
         for recording in recordings:
             check_lengths(self.min_length, self.max_length, len(recording), recording.name)
         if self.stride and 2 * self.stride > (room := self.max_length or min(map(len, recordings))):

@@ -85,12 +85,11 @@ def learn(
         moments = em.expected_moments(frames, seeds, prior)
 
     objectives: list[float] = []
+    least_gain = _SETTLED * len(frames) * len(prior.F)
     for estimate in em.iterate(frames, moments, chain, prior):
         objectives.append(estimate.objective)
         stages.report(Progress("EM", len(objectives) - 1, max(given.n_iterations, 1)))
-        settled = len(objectives) > 1 and objectives[-1] - objectives[-2] < _SETTLED * len(frames) * len(
-            prior.F
-        )
+        settled = len(objectives) > 1 and objectives[-1] - objectives[-2] < least_gain
         if settled or len(objectives) > given.n_iterations or (cancel is not None and cancel.is_set()):
             break
 

@@ -165,6 +165,11 @@ def test_a_fit_takes_one_blas_thread_and_gives_the_rest_back():
         assert (during[-1], threads()) == ({1}, before)
 
 
+def test_tables_that_would_not_fit_in_memory_are_refused():
+    with pytest.raises(dl.InputError, match="frames × classes"):
+        dl.HDS(100).fit(np.zeros(1_000_000))
+
+
 def test_video_learns_h_unless_it_follows_the_paper(fitted, speaker):
     assert len(fitted.systems_[0].F) > len(fitted.projection_.basis)
     assert dl.HDS(3, preset="paper").fit(speaker).encoding_.subspace is None
