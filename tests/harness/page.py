@@ -224,9 +224,10 @@ class PanelOnPage:
         """The frame that the player shows."""
         return int(self.root.locator(".dynseg-player:not([hidden]) input").nth(nth).input_value())
 
-    def tap(self, figure, x, y):
-        """Click the named figure at data coordinates."""
-        self.mouse.click(*self._point(figure, x, y))
+    def tap(self, figure, x, y, then=None):
+        """Click the named figure at data coordinates, and at once at `then` if it is given."""
+        for point in [self._point(figure, *place) for place in ((x, y), then) if place]:
+            self.mouse.click(*point)
 
     def drag(self, figure, start, stop):
         """Drag over the named figure, from one point in data coordinates to another."""

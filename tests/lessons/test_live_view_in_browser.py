@@ -68,6 +68,8 @@ def test_live_view(lab, tmp_path):
 
         panel.tap("plot", 8, 5)
         page.until(lambda: set(page.python("heard")) == {("tap", 8, 5), ("select", 1)})
+        panel.tap("plot", 1, 9, then=(4, 9))
+        page.until(lambda: {("tap", 1, 9), ("tap", 4, 9)} <= set(page.python("heard")), "two quick taps")
         panel.drag("plot", (3, 2), (7, 2))
         page.until(lambda: ("drag", 3, 7) in page.python("heard"))
 

@@ -177,9 +177,14 @@ class Scene {
     this.seekers = new Map(seekers.map(([id, places]) => [id, decode(places)]));
     this.shown = null;
     for (const id of this.seekers.keys()) {
-      if (!this.seeking.has(id)) this.onEvent(id, "tap", ({ x }) => this.seek(this.seekers.get(id), x));
+      if (!this.seeking.has(id)) this.onTap(id, ({ x }) => this.seek(this.seekers.get(id), x));
       this.seeking.add(id);
     }
+  }
+
+  // BokehJS reports a tap within 300 ms of another as a double tap, however far apart they are.
+  onTap(id, callback) {
+    for (const name of ["tap", "doubletap"]) this.onEvent(id, name, callback);
   }
 
   seek(places, x) {
@@ -257,7 +262,7 @@ class Scene {
       this.model.set("_gestures", { ...this.model.get("_gestures"), [number]: { at: Math.random(), values } });
       this.model.save_changes();
     };
-    if (kind === "tap") this.onEvent(id, "tap", ({ x, y }) => this.model.send([number, [x, y]]));
+    if (kind === "tap") this.onTap(id, ({ x, y }) => this.model.send([number, [x, y]]));
     if (kind === "drag") this.drags.push([id, report]);
     if (kind === "change") {
       const model = this.doc.get_model_by_id(id);
