@@ -22,3 +22,5 @@ from .speaker import SyntheticVideo as SyntheticVideo
 from .speaker import speaker_classes as speaker_classes
 from .speaker import synthetic_speaker as synthetic_speaker
 from .speaker import synthetic_video as synthetic_video
+from .switching import SWITCHING_KINDS as SWITCHING_KINDS
+from .switching import simulate_switching as simulate_switching
