@@ -43,7 +43,7 @@ def _drifting(rng: Generator, shape: tuple[int, ...], frames: float) -> Floats:
 
 
 def _rotations(rng: Generator, n_frames: int) -> tuple[Floats, Ints]:
-    labels, size = _script(rng, n_frames, 4, 30), rng.integers(3, 9)
+    labels, size = _script(rng, n_frames, 4, 30), int(rng.integers(3, 9))
     return _run(_turning(rng, 4, size), labels, rng.normal(size=(n_frames, size))), labels
 
 
@@ -60,7 +60,7 @@ def _glitches(rng: Generator, n_frames: int) -> tuple[Floats, Ints]:
 
 
 def _decays(rng: Generator, n_frames: int) -> tuple[Floats, Ints]:
-    labels, size = _script(rng, n_frames, 5, rng.choice([6, 12, 24])), rng.integers(3, 9)
+    labels, size = _script(rng, n_frames, 5, rng.choice([6, 12, 24])), int(rng.integers(3, 9))
     drive = 0.25 * rng.normal(size=(5, size))[labels] + 0.03 * rng.normal(size=(n_frames, size))
     return _run(np.tile(0.75 * np.eye(size), (5, 1, 1)), labels, drive), labels
 
