@@ -1,13 +1,13 @@
 """What every `fit` shares: a progress callback, a cache of stages, and one BLAS thread."""
 
 import functools
+import sys
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import joblib
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
@@ -68,13 +68,13 @@ class Stages:
         self._cache, self._progress, self._key = cache, progress, ""
         if cache is not None:
             cache.computed = []
-            self._key = joblib.hash(data)
+            self._key = _digest(data)
 
     def run(self, stage: str, settings: tuple[Any, ...], compute: Callable[[], Result]) -> Result:
         self.report(Progress(stage, 0, 1))
         if self._cache is None:
             return compute()
-        self._key = joblib.hash((self._key, stage, settings))
+        self._key = _digest((self._key, stage, settings))
         return self._cache.recall(stage, self._key, compute)
 
     def report(self, progress: Progress) -> None:
@@ -82,11 +82,18 @@ class Stages:
             self._progress(progress)
 
 
+def _digest(value: Any) -> str:
+    import joblib
+
+    return joblib.hash(value)
+
+
 def one_blas_thread() -> AbstractContextManager[Any]:
     """The models' matrices are small, and BLAS threads only slow them."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+    return _thread_pools("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
 
 
 @functools.cache  # finding the libraries takes milliseconds
-def _thread_pools() -> ThreadpoolController:
+def _thread_pools(with_scipy: bool) -> ThreadpoolController:
+    """SciPy, which is imported only when needed, brings a BLAS of its own."""
     return ThreadpoolController()

@@ -9,6 +9,7 @@ import numpy as np
 from dynseg_lab.course.shape_study import Draws, draw_backward, excerpt_frames, features_seen, tabulate
 from dynseg_lab.course.strokes import flag_heights
 from dynseg_lab.errors import InputError
+from dynseg_lab.estimator import unfitted_copy
 from dynseg_lab.fitting import ProgressCallback, StageCache
 from dynseg_lab.inputs import Data, as_recordings
 from dynseg_lab.interaction.single import GPHSMM
@@ -100,7 +101,7 @@ def gibbs_sweeps(data: Data = None, model: GPHSMM | None = None) -> Panel:
     def compute(progress: ProgressCallback, cancel: threading.Event, **chosen: Any) -> GPHSMM:
         if chosen["features"] == "automatic":
             chosen["features"] = None
-        chain = GPHSMM(**given | chosen | {"n_restarts": 1})
+        chain = unfitted_copy(model, **chosen | {"n_restarts": 1})
         return chain.fit(recordings, progress=progress, cancel=cancel, cache=cache)
 
     def draw(fitted: GPHSMM) -> str:
