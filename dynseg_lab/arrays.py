@@ -19,10 +19,11 @@ def kernel(function: Function) -> Function:
 
     Sums may be reordered so that loops vectorise, but infinities keep their meaning: log-scores need −∞.
     """
-    import numba
+    from numba.core import config
 
-    flags = {"reassoc", "contract", "nsz"}
-    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=flags, error_model="numpy")(function))
+    from dynseg_lab.compiler import Kernel
+
+    return function if getattr(config, "DISABLE_JIT", False) else cast(Function, Kernel(function))
 
 
 def floats(values: Any) -> Floats:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
+from dynseg_lab.first_run import COMPILING, when_compiling
 from dynseg_lab.fitting import Progress, ProgressCallback
 
 
@@ -14,6 +15,7 @@ class Console:
 
     def __init__(self, quiet: bool = False) -> None:
         self.quiet = quiet
+        self._explained = False
 
     def say(self, line: str) -> None:
         if not self.quiet:
@@ -26,7 +28,10 @@ class Console:
     def progress(self) -> Iterator[ProgressCallback]:
         """A callback that draws each stage's progress on one line. In a log, stages are listed instead."""
         layout = "{desc} {bar:24} {n}/{total} [{elapsed}]"
-        with tqdm(total=1, bar_format=layout, leave=False, disable=self.quiet or None) as bar:
+        with (
+            tqdm(total=1, bar_format=layout, leave=False, disable=self.quiet or None) as bar,
+            when_compiling(self._explain_compiling),
+        ):
             stages: list[str] = []
 
             def show(progress: Progress) -> None:
@@ -40,3 +45,8 @@ class Console:
                 bar.update(progress.done - bar.n)
 
             yield show
+
+    def _explain_compiling(self) -> None:
+        if not self.quiet and not self._explained:
+            self._explained = True
+            tqdm.write(COMPILING, file=sys.stderr)

@@ -8,6 +8,7 @@ from typing import Any
 
 import ipywidgets
 
+from dynseg_lab.first_run import when_compiling
 from dynseg_lab.fitting import Progress, ProgressCallback
 from dynseg_lab.widgets import controls
 
@@ -92,12 +93,17 @@ class Runner(ipywidgets.HBox):
 
     def _run(self, job: _Job) -> None:
         try:
-            result = job.work(self._report, job.cancel)
-            if job is self._latest:
-                job.done(result)
+            with when_compiling(self._report_compiling):
+                result = job.work(self._report, job.cancel)
+                if job is self._latest:
+                    job.done(result)
         except Exception as error:
             if job is self._latest:
                 job.failed(error)
+
+    def _report_compiling(self) -> None:
+        if not self.cancelled:
+            self._stage.value = "Compiling (first run only)"
 
     def _report(self, progress: Progress) -> None:
         now = time.monotonic()
