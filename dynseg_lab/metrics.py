@@ -10,7 +10,7 @@ import numpy as np
 
 from dynseg_lab.arrays import Ints
 from dynseg_lab.errors import InputError, check_number
-from dynseg_lab.recording import Recording
+from dynseg_lab.recording import Recording, with_shared_truth
 from dynseg_lab.segmentation import Segmentation
 
 Labels: TypeAlias = Any
@@ -91,6 +91,8 @@ def _frame_labels(truth: Labels, found: Labels) -> tuple[list[np.ndarray], list[
 
 def _sequences(labels: Labels) -> list[np.ndarray]:
     if isinstance(labels, list | tuple) and labels and not np.isscalar(labels[0]):
+        if all(isinstance(item, Recording) for item in labels):
+            labels = with_shared_truth(list(labels))
         return [sequence for item in labels for sequence in _sequences(item)]
     if isinstance(labels, Recording):
         if labels.truth is None:

@@ -20,6 +20,7 @@ class Recording:
         name: Usually the file's name.
         image_shape: (height, width, 3) when the rows are images.
         truth: A true label per frame, if known. It is for scoring, and no model reads it.
+        truth_names: The text of each label in `truth`, if the source had text.
         notes: What the reader did to the source, such as columns dropped or frames bridged.
         start_time: The time of frame 0 on the source's own clock, in seconds.
     """
@@ -30,6 +31,7 @@ class Recording:
     name: str = field(default="", kw_only=True)
     image_shape: tuple[int, int, int] | None = field(default=None, kw_only=True)
     truth: Ints | None = field(default=None, kw_only=True)
+    truth_names: tuple[str, ...] = field(default=(), kw_only=True)
     notes: tuple[str, ...] = field(default=(), kw_only=True)
     start_time: float = field(default=0.0, kw_only=True)
 
@@ -89,6 +91,23 @@ class Recording:
         if self.image_shape is None:
             raise InputError(f"{self.name or 'This recording'} holds channels, not images.")
         return to_pixels(self.values, self.image_shape)
+
+
+def with_shared_truth(recordings: list[Recording]) -> list[Recording]:
+    """The recordings with one number for each label that was text. Each file counts its own from 0."""
+    if len({recording.truth_names for recording in recordings if recording.truth is not None}) < 2:
+        return recordings
+    numbers: dict[str, int] = {}
+
+    def renumbered(truth: Ints, names: tuple[str, ...]) -> Ints:
+        own, positions = (names, truth) if names else np.unique(truth, return_inverse=True)
+        return np.array([numbers.setdefault(str(name), len(numbers)) for name in own])[positions]
+
+    truths = [None if one.truth is None else renumbered(one.truth, one.truth_names) for one in recordings]
+    return [
+        one if truth is None else replace(one, truth=truth, truth_names=tuple(numbers))
+        for one, truth in zip(recordings, truths, strict=True)
+    ]
 
 
 def to_pixels(values: Floats, image_shape: tuple[int, int, int]) -> Pixels:

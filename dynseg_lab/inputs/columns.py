@@ -107,7 +107,7 @@ def table_as_recording(
     roles = [_role(table, index) for index in range(len(titles))]
     channels = _channels(table, roles, columns)
     values = np.column_stack(list(channels.values()))
-    truth = _truth(table, roles.index("truth")) if "truth" in roles else None
+    truth, truth_names = _truth(table, roles.index("truth")) if "truth" in roles else (None, ())
     clock, times, notes = _clock(table, roles, len(channels))
     values = clock.values(values)
     if clock.positions is not None:
@@ -131,6 +131,7 @@ def table_as_recording(
         channels=tuple(str(titles[index]) for index in channels) if named else (),
         name=table.name,
         truth=None if truth is None else clock.labels(truth),
+        truth_names=truth_names,
         notes=(*table.notes, *notes),
         start_time=float(times[0] * clock.fps / rate) if timed else 0.0,
     )
@@ -199,15 +200,16 @@ def _listed(table: Table) -> str:
     return ", ".join(map(repr, table.cells.columns[:30])) + ", …" * (table.cells.shape[1] > 30)
 
 
-def _truth(table: Table, index: int) -> Ints:
+def _truth(table: Table, index: int) -> tuple[Ints, tuple[str, ...]]:
     column = table.cells.iloc[:, index]
     numbers, _ = to_numbers(column, table.decimal)
     if np.isfinite(numbers).all() and (numbers % 1 == 0).all():
-        return numbers.astype(np.int64)
-    codes = column.astype(object).fillna("")
-    return pd.factorize(codes.map({cell: tidy(cell).rstrip(".") for cell in codes.unique()}))[0].astype(
-        np.int64
-    )
+        return numbers.astype(np.int64), ()
+    cells = column.astype(object).fillna("")
+    # One empty cell turns a column of whole numbers into floats.
+    names = {cell: re.sub(r"\.0?$|\.+$", "", tidy(cell)) for cell in cells.unique()}
+    codes, distinct = pd.factorize(cells.map(names))
+    return codes.astype(np.int64), tuple(distinct)
 
 
 def _clock(table: Table, roles: list[str], n_channels: int) -> tuple[Clock, Floats, list[str]]:

@@ -12,7 +12,7 @@ from dynseg_lab.errors import InputError, check_count, check_number
 from dynseg_lab.inputs.clock import clock_at
 from dynseg_lab.inputs.gaps import check_complete, mend
 from dynseg_lab.limits import check_size
-from dynseg_lab.recording import Recording
+from dynseg_lab.recording import Recording, with_shared_truth
 
 Data: TypeAlias = Any
 """A Recording, an array, a DataFrame, or a list of them."""
@@ -110,7 +110,7 @@ def _convert(data: Data) -> list[Recording]:
     rows = isinstance(items[0], list | tuple) and len(items[0]) and isinstance(items[0][0], Real)
     if isinstance(items[0], Real) or rows:  # One recording, written as plain lists.
         items = [items]
-    return [_as_recording(item, f"recording {number}") for number, item in enumerate(items, 1)]
+    return with_shared_truth([_as_recording(item, f"recording {n}") for n, item in enumerate(items, 1)])
 
 
 def _as_recording(item: Any, name: str) -> Recording:

@@ -15,7 +15,7 @@ from dynseg_lab.fitting import Progress, ProgressCallback
 from dynseg_lab.inputs.convert import NO_RATE, resample, same_rate
 from dynseg_lab.inputs.gaps import check_complete, mend
 from dynseg_lab.limits import check_size
-from dynseg_lab.recording import Recording
+from dynseg_lab.recording import Recording, with_shared_truth
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".tab", ".dat", ".npy"}
 
@@ -86,7 +86,7 @@ def read_recordings(
             check_size("The data", sum(map(len, recordings)), recordings[0].n_channels)
     rates = Counter(sorted(recording.fps for recording in recordings if recording.fps != NO_RATE))
     rate = rates.most_common(1)[0][0] if rates else NO_RATE
-    return [r if same_rate(r.fps, rate) else resample(r, rate)[0] for r in recordings]
+    return [r if same_rate(r.fps, rate) else resample(r, rate)[0] for r in with_shared_truth(recordings)]
 
 
 def _read_in_threads(

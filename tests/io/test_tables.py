@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dynseg_lab as dl
+from dynseg_lab.inputs import as_recordings
 
 VALUES = np.random.default_rng(0).normal(0, 900, (12, 2)).round(3)
 ROWS = [f"{i / 50:g},{x},{y}" for i, (x, y) in enumerate(VALUES)]
@@ -184,3 +185,15 @@ def test_several_files_get_one_rate_and_distinct_names(tmp_path):
     assert second.fps == 10
     assert "Resampled from 20 to 10 fps." in second.notes
     assert len({recording.name for recording in recordings}) == 3
+
+
+@pytest.mark.parametrize("classes", [("sit", "walk", "Walk", "run"), ("7", "3", "3", "")])
+def test_files_share_the_numbers_of_their_labels(classes, tmp_path):
+    paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
+    for path, pair in zip(paths, (classes[:2], classes[2:]), strict=True):
+        path.write_text("x,label\n" + "".join(f"{i * i % 7}.5,{pair[i // 4]}\n" for i in range(8)))
+    apart, right = [dl.read_recording(path) for path in paths], np.repeat([[0, 1], [1, 2]], 4, axis=1)
+    for together in (dl.read_recordings(paths), as_recordings(apart), as_recordings(as_recordings(apart))):
+        assert dl.metrics.frame_error([one.truth for one in together], list(right)) == 0
+        assert together[0].truth_names[together[0].truth[-1]] == classes[1]
+    assert dl.metrics.frame_error(apart, list(right)) == 0

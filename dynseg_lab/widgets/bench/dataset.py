@@ -10,7 +10,7 @@ from dynseg_lab.datasets import FlagGame
 from dynseg_lab.errors import InputError
 from dynseg_lab.inputs import agents_of
 from dynseg_lab.inputs.convert import NO_RATE
-from dynseg_lab.recording import Recording
+from dynseg_lab.recording import Recording, with_shared_truth
 from dynseg_lab.segmentation import Segmentation
 
 COUPLED = "CoupledGPHSMM"
@@ -51,7 +51,8 @@ class Dataset:
 
     @cached_property
     def takes(self) -> list[Take]:
-        return [_take(item) for item in self.items]
+        plain = all(isinstance(item, Recording) for item in self.items)
+        return [_take(item) for item in (with_shared_truth(self.items) if plain else self.items)]
 
     @property
     def fps(self) -> float | None:
