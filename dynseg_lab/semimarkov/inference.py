@@ -3,15 +3,21 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.arrays import Floats, Ints, floats
 from dynseg_lab.errors import InputError
 from dynseg_lab.segmentation import Segmentation
 from dynseg_lab.semimarkov import kernels
+from dynseg_lab.semimarkov.lanes import LANES
 from dynseg_lab.semimarkov.scores import Scores
+
+SegmentTable = Callable[[slice], Floats]
+
+# A part of the segment table that is this small is still in the processor's cache when it is read.
+_CHUNK_ENTRIES = 250_000
+_NONE = np.empty((0, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +54,7 @@ class Posteriors:
 
 def forward(scores: Scores) -> Messages:
     """The forward table, and the log of the summed score of all segmentations."""
-    return _forward(scores.tables(), maximise=False)
+    return _forward(scores.tables())
 
 
 def backward(scores: Scores) -> Messages:
@@ -65,7 +71,7 @@ def backward(scores: Scores) -> Messages:
 def posteriors(scores: Scores) -> Posteriors:
     """Everything that an EM step needs."""
     tables = scores.tables()
-    ahead = _forward(tables, maximise=False)
+    ahead = _forward(tables)
     weights = ahead.begins - ahead.log_likelihood
     begins, ends, counts = kernels.backward_pass(*tables[1:], weights)
     starts, stops = np.exp(weights + begins), np.exp(ahead.ends + ends - ahead.log_likelihood)
@@ -79,69 +85,87 @@ def posteriors(scores: Scores) -> Posteriors:
 def sample(scores: Scores, rng: np.random.Generator, messages: Messages | None = None) -> Segmentation:
     """One exact draw, by forward filtering and backward sampling. Pass ``forward(scores)`` to reuse it."""
     tables = scores.tables()
-    messages = messages or _forward(tables, maximise=False)
-    return _trace(tables, messages, rng.random((len(messages.ends), 2)))
+    bounds, uniforms = _whole(tables), rng.random((len(tables[4]), 2))
+    messages = messages or _forward(tables)
+    if messages.ends.shape != tables[4].shape:
+        raise InputError("These messages were computed from other scores.")
+    return Segmentation(
+        *_trace(tables, bounds, uniforms, floats(messages.begins), floats(messages.ends), _NONE)
+    )
 
 
 def viterbi(scores: Scores) -> Segmentation:
     """The segmentation with the highest score."""
     tables = scores.tables()
-    messages = _forward(tables, maximise=True)
-    return _trace(tables, messages, np.full((len(messages.ends), 2), -1.0))
+    return Segmentation(*_draw(tables, _whole(tables), None, None)[:2])
 
 
 def draw_each(
-    scores: Scores,
-    bounds: Ints,
-    rng: np.random.Generator | None,
-    segment_table: Callable[[slice], Floats] | None = None,
+    scores: Scores, bounds: Ints, rng: np.random.Generator | None, segment_table: SegmentTable | None = None
 ) -> tuple[Ints, Ints, float]:
     """`sample`, or `viterbi` if there is no `rng`, for recordings whose tables are laid end to end.
 
     Args:
         bounds: The recordings' edges, from 0 to T.
-        segment_table: Makes `segment` for one recording's frames, so that it is used while still in cache.
+        segment_table: Makes `segment` for a slice of the frames, in which the segments that begin before
+            the slice may have any score. The whole table is then never held.
 
     Returns:
         The stops and labels of all segments, and the summed log-likelihood (or best score).
     """
-    initial, transition, duration, last_duration, begin, end, segment = scores.tables()
-    if bounds[0] != 0 or bounds[-1] != len(begin) or (bounds[1:] <= bounds[:-1]).any():
-        raise InputError(f"bounds must rise from 0 to {len(begin)}; got {bounds}.")
-    uniforms = np.full((len(begin), 2), -1.0) if rng is None else rng.random((len(begin), 2))
-    stops, labels, total = [], [], 0.0
-    for first, stop in pairwise(bounds.tolist()):
-        own = slice(first, stop)
-        table = segment[own] if segment_table is None else segment_table(own)
-        if segment_table is not None and table.shape != (stop - first, *duration.shape):
-            raise InputError(f"segment_table gave the shape {table.shape} for {stop - first} frames.")
-        tables = (initial, transition, duration, last_duration, begin[own], end[own], table)
-        ahead = _forward(tables, maximise=rng is None)
-        found = kernels.trace_back(*tables[1:4], table, ahead.begins, ahead.ends, uniforms[own])
-        stops.append(found[0] + first)
-        labels.append(found[1])
-        total += ahead.log_likelihood
-        del table, tables  # The next recording's table can then take this one's memory.
-    return np.concatenate(stops), np.concatenate(labels), total
+    tables = scores.tables()
+    if bounds[0] != 0 or bounds[-1] != len(tables[4]) or (bounds[1:] <= bounds[:-1]).any():
+        raise InputError(f"bounds must rise from 0 to {len(tables[4])}; got {bounds}.")
+    return _draw(tables, np.array(bounds, np.int64), rng, segment_table)
 
 
-def _forward(tables: tuple[Floats, ...], *, maximise: bool) -> Messages:
+def _draw(
+    tables: tuple[Floats, ...], bounds: Ints, rng: np.random.Generator | None, make: SegmentTable | None
+) -> tuple[Ints, Ints, float]:
+    uniforms = np.full((bounds[-1], 2), -1.0) if rng is None else rng.random((bounds[-1], 2))
+    begins, ends, drawn, total = _filter(tables, bounds, rng is None, uniforms, make)
+    return *_trace(tables, bounds, uniforms, begins, ends, drawn), total
+
+
+def _whole(tables: tuple[Floats, ...]) -> Ints:
+    return np.array([0, len(tables[4])], np.int64)
+
+
+def _forward(tables: tuple[Floats, ...]) -> Messages:
+    begins, ends, _, total = _filter(tables, _whole(tables), False, _NONE, None)
+    return Messages(begins[:, : len(tables[0])], ends[:, : len(tables[0])], total)
+
+
+def _filter(
+    tables: tuple[Floats, ...], bounds: Ints, maximise: bool, uniforms: Floats, make: SegmentTable | None
+) -> tuple[Floats, Floats, Floats, float]:
+    """The padded tables of `kernels.forward_pass`, and the sum of the recordings' scores."""
     initial, transition, duration, last_duration, begin, end, segment = tables
-    begins, ends = kernels.forward_pass(
-        initial, transition, duration, last_duration, begin, end, segment, maximise
-    )
-    log_likelihood = float(np.logaddexp.reduce(ends[-1]))
-    if not math.isfinite(log_likelihood):
-        raise InputError(f"No segmentation of {len(ends)} frames has a finite score; allow other lengths.")
-    return Messages(begins, ends, log_likelihood)
+    (classes, longest), frames = duration.shape, len(begin)
+    begins, ends, *more = np.empty((3 if make else 2, frames, -(-classes // LANES) * LANES))
+    drawn = more[0] if make else _NONE
+    size = max(_CHUNK_ENTRIES // duration.size, 8 * longest) if make else frames
+    for first in range(0, frames, size):
+        stop, lead = min(first + size, frames), min(first, longest - 1)
+        if make:
+            segment = floats(make(slice(first - lead, stop))[lead:])
+            if segment.shape != (stop - first, classes, longest):
+                raise InputError(f"segment_table gave the shape {segment.shape} for {stop - first} frames.")
+        chunk = initial, transition, duration, last_duration, begin, end, segment
+        kernels.forward_pass(*chunk, bounds, first, stop, maximise, uniforms, begins, ends, drawn)
+        del chunk, segment  # The next chunk can then take this one's memory.
+    totals = np.logaddexp.reduce(ends[bounds[1:] - 1, :classes], axis=1)
+    if not math.isfinite(total := float(totals.sum())):
+        length = np.diff(bounds)[np.argmin(np.isfinite(totals))]
+        raise InputError(f"No segmentation of {length} frames has a finite score; allow other lengths.")
+    return begins, ends, drawn, total
 
 
-def _trace(tables: tuple[Floats, ...], messages: Messages, uniforms: Floats) -> Segmentation:
-    _, transition, duration, last_duration, begin, _, segment = tables
-    if messages.ends.shape != begin.shape:
-        raise InputError("These messages were computed from other scores.")
-    return Segmentation(
-        *kernels.trace_back(
-            transition, duration, last_duration, segment, messages.begins, messages.ends, uniforms
-        )
+def _trace(
+    tables: tuple[Floats, ...], bounds: Ints, uniforms: Floats, begins: Floats, ends: Floats, drawn: Floats
+) -> tuple[Ints, Ints]:
+    found = np.empty((2, len(ends)), np.int64)
+    first = kernels.trace_back(
+        tables[1], tables[2], tables[3], tables[6], bounds, uniforms, begins, ends, drawn, found
     )
+    return found[0, first:].copy(), found[1, first:].copy()

@@ -3,17 +3,13 @@
 Classes are handled `LANES` at a time, in working arrays whose rows are padded to a multiple of that.
 """
 
-from typing import cast
-
 import numpy as np
 
 from dynseg_lab.arrays import Floats, Ints, kernel
-from dynseg_lab.semimarkov.lanes import LANES, any_above, exp, filled, gather, larger, load, log, store
+from dynseg_lab.semimarkov.lanes import LANES, above, any_above, exp, filled, gather, larger, load, log, store
 
 # A term this far below the largest is lost in rounding, so its exponential is never taken.
 NEGLIGIBLE = -37.0
-# Numba compiles a function again for each literal argument, but not for NumPy's constants.
-TRUE, FALSE = cast(bool, np.True_), cast(bool, np.False_)
 
 
 @kernel
@@ -88,43 +84,64 @@ def forward_pass(
     begin: Floats,
     end: Floats,
     segment: Floats,
+    bounds: Ints,
+    first: int,
+    stop: int,
     maximise: bool,
-) -> tuple[Floats, Floats]:
-    """Scores of everything up to a segment's opening at each frame, and up to its close at each frame."""
-    frames, classes = begin.shape
-    longest = duration.shape[1]
-    begins, ends = np.empty((frames, classes)), np.empty((frames, classes))
-    lengths, log_matrix = _by_lanes(duration, TRUE), _by_lanes(transition, FALSE)
-    (matrix, top), shortest, width = _scaled(log_matrix), _shortest(lengths), lengths.shape[1]
-    opened, terms, rows = np.empty((frames, width)), np.empty((longest, LANES)), np.empty((3, width))
-    for c in range(width):
-        rows[1, c] = initial[min(c, classes - 1)]
-    for t in range(frames):
-        if t == frames - 1:
-            lengths, shortest = _by_lanes(last_duration, TRUE), 0
-        count = min(longest, t + 1)
+    uniforms: Floats,
+    begins: Floats,
+    ends: Floats,
+    drawn: Floats,
+) -> None:
+    """Fill rows `first` to `stop` of the padded `begins` and `ends`, for recordings laid end to end.
+
+    `segment` begins at row `first`. If `drawn` has rows, it gets the length, less one, that `trace_back`
+    would choose for each class and last frame, so that `segment` need not be kept.
+    """
+    classes, longest = duration.shape
+    complete, cut_off = _by_lanes(duration, True), _by_lanes(last_duration, True)
+    log_matrix = _by_lanes(transition, False)
+    (matrix, top), usual_shortest, width = _scaled(log_matrix), _shortest(complete), complete.shape[1]
+    terms, rows, recording = np.empty((longest, LANES)), np.empty((3, width)), 0
+    for t in range(first, stop):
+        while bounds[recording + 1] <= t:
+            recording += 1
+        if t == bounds[recording]:
+            for c in range(width):
+                rows[1, c] = initial[min(c, classes - 1)]
+        else:
+            for c in range(0, width, LANES):
+                store(rows, c, load(ends, (t - 1) * width + c))
+            _mix(rows, log_matrix, matrix, top, maximise)
+        last, count = t + 1 == bounds[recording + 1], min(longest, t + 1 - bounds[recording])
+        lengths, shortest = (cut_off, 0) if last else (complete, usual_shortest)
         for c in range(0, width, LANES):
             here, real = t * classes + c, classes - c
-            store(opened, t * width + c, load(rows, width + c) + gather(begin, here, 1, real))
+            store(begins, t * width + c, load(rows, width + c) + gather(begin, here, 1, real))
             peak = filled(-np.inf)
             for k in range(shortest, count):
-                term = load(opened, (t - k) * width + c) + load(lengths, k * width + c)
+                term = load(begins, (t - k) * width + c) + load(lengths, k * width + c)
                 if len(segment):
-                    term = term + gather(segment, here * longest + k, longest, real)
-                store(terms, k * LANES, term)
+                    term = term + gather(segment, (here - first * classes) * longest + k, longest, real)
                 peak = larger(term, peak)
+                store(terms, k * LANES, peak if maximise else term)
+            goal = peak
             if not maximise:
                 total, least = filled(0.0), peak + NEGLIGIBLE
                 for k in range(shortest, count):
                     term = load(terms, k * LANES)
                     if any_above(term, least):
                         total = total + exp(term - peak)
+                    store(terms, k * LANES, total)
                 peak = peak + log(total)
-            store(rows, c, peak + gather(end, here, 1, real))
-        for c in range(classes):
-            begins[t, c], ends[t, c] = opened[t, c], rows[0, c]
-        _mix(rows, log_matrix, matrix, top, maximise)
-    return begins, ends
+                if len(drawn):
+                    goal = total * uniforms[t, 1] + 1e-300
+            store(ends, t * width + c, peak + gather(end, here, 1, real))
+            if len(drawn):  # `terms` now holds running maxima or sums: count those that fall short.
+                chosen = filled(float(shortest))
+                for k in range(shortest, count):
+                    chosen = chosen + above(goal, load(terms, k * LANES))
+                store(drawn, t * width + c, chosen)
 
 
 @kernel
@@ -145,8 +162,8 @@ def backward_pass(
     frames, classes = begin.shape
     longest = duration.shape[1]
     begins, ends = np.empty((frames, classes)), np.empty((frames, classes))
-    lengths, last_lengths = _by_lanes(duration, TRUE), _by_lanes(last_duration, TRUE)
-    log_matrix = _by_lanes(transition, TRUE)
+    lengths, last_lengths = _by_lanes(duration, True), _by_lanes(last_duration, True)
+    log_matrix = _by_lanes(transition, True)
     (matrix, top), shortest, width = _scaled(log_matrix), _shortest(lengths), lengths.shape[1]
     closed, terms, rows = np.empty((frames, width)), np.empty((longest, LANES)), np.zeros((4, width))
     tallies = np.zeros((2 * longest, width))
@@ -178,7 +195,7 @@ def backward_pass(
             store(rows, c, peak + gather(begin, here, 1, real))
         for c in range(classes):
             begins[s, c] = rows[3, c]
-        _mix(rows, log_matrix, matrix, top, FALSE)
+        _mix(rows, log_matrix, matrix, top, False)
     counts = np.empty((2, classes, longest))
     for c in range(classes):
         for k in range(longest):
@@ -189,7 +206,7 @@ def backward_pass(
 @kernel
 def expected_transitions(before: Floats, transition: Floats, after: Floats, stops: Floats) -> Floats:
     """Σₜ exp(before[t, i] + transition[i, j] + after[t, j]), over the t where class i may stop."""
-    classes, log_matrix = len(transition), _by_lanes(transition, FALSE)
+    classes, log_matrix = len(transition), _by_lanes(transition, False)
     width = log_matrix.shape[1]
     counts = np.zeros((classes, width))
     for t in range(len(before)):
@@ -202,18 +219,20 @@ def expected_transitions(before: Floats, transition: Floats, after: Floats, stop
 
 
 @kernel
-def _choose(log_weights: Floats, uniform: float) -> int:
-    """An index drawn in proportion to the weights, which are overwritten; the best if `uniform` < 0."""
-    best = int(np.argmax(log_weights))
+def _choose(rows: Floats, count: int, uniform: float) -> int:
+    """An index drawn by the first `count` log weights of row 0, or the best if `uniform` < 0."""
+    best, peak, total = 0, -np.inf, 0.0
+    for i in range(count):
+        if rows[0, i] > peak:
+            best, peak = i, rows[0, i]
     if uniform < 0:
         return best
-    peak, total = log_weights[best], 0.0
-    for i in range(len(log_weights)):
-        if log_weights[i] - peak > NEGLIGIBLE:
-            total += np.exp(log_weights[i] - peak)
-        log_weights[i] = total
-    for i in range(len(log_weights)):
-        if log_weights[i] > uniform * total:
+    for i in range(count):
+        if rows[0, i] - peak > NEGLIGIBLE:
+            total += np.exp(rows[0, i] - peak)
+        rows[1, i] = total
+    for i in range(count):
+        if rows[1, i] > uniform * total:
             return i
     return best
 
@@ -224,25 +243,33 @@ def trace_back(
     duration: Floats,
     last_duration: Floats,
     segment: Floats,
+    bounds: Ints,
+    uniforms: Floats,
     begins: Floats,
     ends: Floats,
-    uniforms: Floats,
-) -> tuple[Ints, Ints]:
-    """Stops and labels, chosen from the last segment to the first with (T, 2) `uniforms`."""
-    frames, classes = ends.shape
-    longest = duration.shape[1]
-    stops, labels = np.empty(frames, np.int64), np.empty(frames, np.int64)
-    terms, options = np.empty(longest), np.empty(classes)
-    t, slot = frames - 1, frames
-    while t >= 0:
-        for c in range(classes):
-            options[c] = ends[t, c] + (transition[c, labels[slot]] if slot < frames else 0.0)
-        c = _choose(options, uniforms[t, 0])
-        lengths = last_duration if t == frames - 1 else duration
-        count = min(longest, t + 1)
-        for k in range(count):
-            terms[k] = begins[t - k, c] + lengths[c, k] + (segment[t, c, k] if len(segment) else 0.0)
-        slot -= 1
-        stops[slot], labels[slot] = t + 1, c
-        t -= _choose(terms[:count], uniforms[t, 1]) + 1
-    return stops[slot:].copy(), labels[slot:].copy()
+    drawn: Floats,
+    found: Ints,
+) -> int:
+    """Choose segments from the last to the first with (T, 2) `uniforms`.
+
+    Their stops and labels fill the (2, T) `found` from the right, as far as the column that is returned.
+    """
+    classes, longest = duration.shape
+    terms, slot = np.empty((2, max(longest, classes))), len(ends)
+    for recording in range(len(bounds) - 1, 0, -1):
+        t = last = bounds[recording] - 1
+        while t >= bounds[recording - 1]:
+            for c in range(classes):
+                terms[0, c] = ends[t, c] + (transition[c, found[1, slot]] if t < last else 0.0)
+            c = _choose(terms, classes, uniforms[t, 0])
+            slot -= 1
+            found[0, slot], found[1, slot] = t + 1, c
+            if len(drawn):
+                t -= int(drawn[t, c]) + 1
+                continue
+            count = min(longest, t + 1 - bounds[recording - 1])
+            for k in range(count):
+                length = last_duration[c, k] if t == last else duration[c, k]
+                terms[0, k] = begins[t - k, c] + length + (segment[t, c, k] if len(segment) else 0.0)
+            t -= _choose(terms, count, uniforms[t, 1]) + 1
+    return slot

@@ -137,6 +137,14 @@ def larger(_: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
+def above(_: Any, left: Any, right: Any) -> Any:
+    """1 in the lanes where `left` is the greater, and 0 in the others."""
+    return left(left, right), lambda _, builder, __, pair: builder.select(
+        builder.fcmp_ordered(">", *pair), _all(1.0), _all(0.0)
+    )
+
+
+@intrinsic
 def any_above(_: Any, left: Any, right: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, pair: Any) -> Any:
         mask = builder.bitcast(builder.fcmp_ordered(">", *pair), ir.IntType(LANES))

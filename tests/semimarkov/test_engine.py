@@ -1,5 +1,6 @@
 """The engine against a list of every segmentation."""
 
+import itertools
 from collections import Counter
 from dataclasses import replace
 
@@ -122,3 +123,30 @@ def test_impossible_lengths_and_wrong_shapes_are_refused():
         sm.viterbi(replace(scores, duration=pairs_only, last_duration=None))
     with pytest.raises(InputError, match="shape"):
         sm.forward(replace(scores, end=np.zeros((4, 2))))
+
+
+@pytest.mark.parametrize("seed", [None, 0, 1])
+def test_a_table_made_in_chunks_gives_the_draws_of_the_whole_table(seed, monkeypatch):
+    monkeypatch.setattr(sm.inference, "_CHUNK_ENTRIES", 1)
+    scores, bounds = random_scores(5, frames=300, classes=5, longest=4, table=True), [0, 1, 32, 33, 200, 300]
+    asked = []
+
+    def make(own):
+        asked.append(own.stop - own.start)
+        table = scores.segment[own].copy()
+        table[np.arange(len(table))[:, None, None] + np.zeros((5, 1)) < np.arange(4)] = np.nan
+        return table
+
+    def rng():
+        return None if seed is None else np.random.default_rng(seed)
+
+    stops, labels, total = sm.draw_each(replace(scores, segment=None), np.array(bounds), rng(), make)
+    assert max(asked) < 40
+    shared, paths, likelihood = rng(), [], 0
+    for a, b in itertools.pairwise(bounds):
+        own = replace(scores, begin=scores.begin[a:b], end=scores.end[a:b], segment=scores.segment[a:b])
+        found = sm.sample(own, shared) if shared else sm.viterbi(own)
+        paths += zip(found.stops + a, found.labels, strict=True)
+        likelihood += sm.forward(own).log_likelihood
+    assert list(zip(stops, labels, strict=True)) == paths
+    assert total < likelihood if seed is None else total == pytest.approx(likelihood)
