@@ -8,6 +8,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from dynseg_lab.arrays import Pixels
@@ -30,44 +31,47 @@ def write_movie(
     check_choice("A movie's file ending", suffix, (".mp4", ".gif"))
     check_number("fps", fps, least=1e-3, most=10_000)
     check_count("scale", scale)
-    frames = _enlarged(images, scale)
+    frames = _checked(images)
     first = next(frames, None)
     if first is None:
         raise InputError("A movie needs at least one image.")
     with replacing(path) as draft:
-        (_write_gif if suffix == ".gif" else _write_mp4)(draft, chain([first], frames), fps)
+        (_write_gif if suffix == ".gif" else _write_mp4)(draft, chain([first], frames), fps, scale)
 
 
-def _enlarged(images: Iterable[Pixels], scale: int) -> Iterator[Pixels]:
+def _checked(images: Iterable[Pixels]) -> Iterator[Pixels]:
     for image in map(np.asarray, images):
         if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3:
             raise InputError(
                 f"Images must be uint8 of shape (height, width, 3); got {image.dtype} {image.shape}."
             )
-        size = (image.shape[1] * scale, image.shape[0] * scale)
-        yield (
-            image if scale == 1 else np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BICUBIC))
-        )
+        yield image
 
 
-def _write_mp4(path: Path, images: Iterable[Pixels], fps: float) -> None:
+def _write_mp4(path: Path, images: Iterable[Pixels], fps: float, scale: int) -> None:
     with av.open(str(path.absolute()), "w", options={"movflags": "+faststart"}) as movie:
         rate = Fraction(fps).limit_denominator(1001)
-        stream = movie.add_stream("h264", rate, {"crf": "18", "preset": "veryfast"})
+        stream = movie.add_stream("h264", rate, {"crf": "18", "preset": "superfast"})
+        stream.thread_type, convert = "AUTO", VideoReformatter()
         for index, image in enumerate(images):
-            # H.264 needs even sides.
-            even = np.pad(image, ((0, image.shape[0] % 2), (0, image.shape[1] % 2), (0, 0)), mode="edge")
-            if index == 0:
-                stream.height, stream.width = even.shape[:2]
-            movie.mux(stream.encode(av.VideoFrame.from_ndarray(even, format="rgb24")))
+            if index == 0:  # H.264 needs even sides.
+                stream.height, stream.width = (side * scale + side * scale % 2 for side in image.shape[:2])
+            if scale == 1:  # Stretching by a pixel would blur.
+                image = np.pad(image, ((0, image.shape[0] % 2), (0, image.shape[1] % 2), (0, 0)), mode="edge")
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24")
+            frame = convert.reformat(frame, stream.width, stream.height, "yuv420p", interpolation="BICUBIC")
+            movie.mux(stream.encode(frame))
         movie.mux(stream.encode())
 
 
-def _write_gif(path: Path, images: Iterable[Pixels], fps: float) -> None:
+def _write_gif(path: Path, images: Iterable[Pixels], fps: float, scale: int) -> None:
     step = int(np.ceil(fps / _FASTEST_GIF))
 
     def timed(index: int, image: Pixels) -> Image.Image:
         picture = Image.fromarray(image)
+        if scale > 1:  # Choosing colours is the slow part, and enlarging adds hardly any.
+            large = picture.resize((picture.width * scale, picture.height * scale), Image.Resampling.BICUBIC)
+            picture = large.quantize(palette=picture.quantize(), dither=Image.Dither.NONE)
         # A GIF counts hundredths of a second. Rounding the times, not the delays, keeps the true speed.
         picture.info["duration"] = 10 * (
             round((index + 1) * step / fps * 100) - round(index * step / fps * 100)

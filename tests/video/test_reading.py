@@ -255,3 +255,11 @@ def test_every_container_reads_as_the_same_three_upright_seconds(data_dir):
         assert not any("damaged" in note for note in clip.notes), path
         assert clip.duration == pytest.approx(3, abs=0.1), path
         assert np.abs(clip.values.mean(axis=0) - original.values.mean(axis=0)).mean() < 0.02, path
+
+
+@pytest.mark.parametrize(("scale", "shape"), [(1, (34, 48)), (2, (66, 94)), (3, (100, 142))])
+def test_a_movie_of_odd_sides_keeps_its_colours(tmp_path, scale, shape):
+    colour = np.array([200, 60, 90], np.uint8)
+    video.write_movie(tmp_path / "a.mp4", np.broadcast_to(colour, (3, 33, 47, 3)), 25, scale=scale)
+    frames = video.read_frames(tmp_path / "a.mp4", 9)
+    assert frames.shape == (3, *shape, 3) and np.abs(frames - colour.astype(int)).max() <= 4
