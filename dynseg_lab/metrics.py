@@ -32,9 +32,11 @@ def purity(truth: Labels, found: Labels) -> float:
 
 def adjusted_rand_index(truth: Labels, found: Labels) -> float:
     """Agreement on which pairs of frames share a class: 1 is perfect, and chance gives about 0."""
-    from sklearn.metrics import adjusted_rand_score
-
-    return float(adjusted_rand_score(*(np.concatenate(side) for side in _frame_labels(truth, found))))
+    counts, _, _ = _overlaps(truth, found)
+    groups = counts, counts.sum(axis=1), counts.sum(axis=0), counts.sum()
+    both, theirs, ours, every = (int((sizes * (sizes - 1)).sum()) for sizes in groups)
+    room = every * (theirs + ours) - 2 * theirs * ours
+    return 2 * (every * both - theirs * ours) / room if room else 1.0
 
 
 def boundary_f1(truth: Labels, found: Labels, *, tolerance: float = 2) -> float:

@@ -49,3 +49,13 @@ def test_unequal_lengths_and_absent_truth_are_refused():
         metrics.frame_error([0, 0, 1], [0, 1])
     with pytest.raises(dl.InputError, match="no true labels"):
         metrics.frame_error(dl.Recording(np.zeros(2)), [0, 1])
+
+
+def test_the_adjusted_rand_index_is_scikit_learns():
+    from sklearn.metrics import adjusted_rand_score
+
+    rng = np.random.default_rng(0)
+    for size, n_classes in ((1, 1), (2, 2), (9, 1), (9, 30), (40, 3), (300_000, 2)):
+        truth = rng.integers(n_classes, size=size)
+        found = np.where(rng.random(size) < 0.7, truth, rng.integers(n_classes, size=size))
+        assert metrics.adjusted_rand_index(truth, found) == pytest.approx(adjusted_rand_score(truth, found))

@@ -12,6 +12,7 @@ from dynseg_lab.errors import InputError
 
 MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "--", "?", "."}
 
+_PLAIN = re.compile(r"[0-9a-z.,;+-]*")
 _NUMBER = re.compile(r"[+-]?((\d+([.,]\d+)*[.,]?|[.,]\d+)(e[+-]?\d+)?%?|inf(inity)?)")
 _CLOCK_TIME = re.compile(r"(.*[ t])?\d+:\d\d.*")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([^\d{mark}]\d*)?") for mark in ".,"}
@@ -19,7 +20,9 @@ _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([^\d{mark}]
 
 def tidy(cell: object) -> str:
     """A cell in plain lower-case characters, without padding or spaces between thousands."""
-    text = unicodedata.normalize("NFKC", str(cell)).strip().lower().replace("−", "-").replace("–", "-")
+    if _PLAIN.fullmatch(text := str(cell)):
+        return text
+    text = unicodedata.normalize("NFKC", text).strip().lower().replace("−", "-").replace("–", "-")
     return re.sub(r"(?<=\d)[ '’](?=\d{3}(?!\d))|(?<=\d) (?=%)|^'", "", text)
 
 

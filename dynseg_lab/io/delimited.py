@@ -28,7 +28,9 @@ Rows = list[list[str]]
 def read_delimited(path: Path, *, as_text: bool = False) -> Table:
     """The cells of a text table. With `as_text`, nothing is taken for a number or a missing value."""
     lines = _read_lines(path)
-    numbers = [number for number, line in enumerate(lines) if not _BLANK.fullmatch(line)]
+    numbers = [
+        number for number, line in enumerate(lines) if line[-1:].isdigit() or not _BLANK.fullmatch(line)
+    ]
     if not numbers:
         raise InputError(f"{path.name} is empty.")
     count = int(np.clip(_SAMPLE_CHARACTERS // len(lines[numbers[-1]]), 30, _SAMPLE_LINES))
@@ -43,8 +45,12 @@ def read_delimited(path: Path, *, as_text: bool = False) -> Table:
     width = len(header) or width
     check_size(path.name, len(numbers) - first, width)
 
-    heading = set(sample[:first])
-    body = [n for n in numbers[first:] if lines[n] not in heading and not _COMMENT.match(lines[n])]
+    heading = sample[:first]
+    body = [
+        n
+        for n in numbers[first:]
+        if (line := lines[n]) not in heading and not (line[0] == "#" and _COMMENT.match(line))
+    ]
     notes = []
     while len(body) > 1 and _is_footer(_split(lines[body[-1]], separator)):
         notes.append(f"Line {body.pop() + 1} is a footer or a total, and was skipped.")
@@ -77,7 +83,7 @@ def _read_lines(path: Path) -> list[str]:
     )
     if "\0" in text:
         raise InputError(f"{path.name} is not a text table. Save it as CSV in UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -201,7 +207,7 @@ def _parse(
     padding = separator + " "
     try:
         cells = pd.read_csv(
-            io.BytesIO("\n".join(lines[number].rstrip(padding) for number in body).encode()),
+            io.BytesIO("\n".join([lines[number].rstrip(padding) for number in body]).encode()),
             sep=r"\s+" if separator == " " else separator,
             names=range(width),
             decimal="." if decimal == separator else decimal,
