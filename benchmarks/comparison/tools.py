@@ -55,7 +55,7 @@ def _dynamax_model(n_classes: int, n_channels: int) -> tuple[Any, Any]:
     import jax
     from dynamax.hidden_markov_model import LinearAutoregressiveHMM
 
-    model = LinearAutoregressiveHMM(n_classes, n_channels, num_lags=1)
+    model = LinearAutoregressiveHMM(n_classes, n_channels, num_lags=1, transition_matrix_stickiness=100.0)
 
     @jax.jit
     def fit(start: Any, properties: Any, values: Any, inputs: Any) -> Any:
@@ -130,10 +130,18 @@ def merge_gaussians(pieces: list[np.ndarray], n_classes: int) -> np.ndarray:
 
 
 def _claspy(arrays: list[np.ndarray], n_classes: int, seed: int) -> Fit:
+    from claspy.segmentation import BinaryClaSPSegmentation
     from claspy.state_detection import AgglomerativeCLaPDetection
 
     values = _z_scored(arrays)
-    return Fit(*_timed(lambda: AgglomerativeCLaPDetection(n_jobs=1).fit_predict(values)))
+
+    def fit() -> np.ndarray:
+        cuts = BinaryClaSPSegmentation(n_jobs=1).fit_predict(values)
+        if not len(cuts):  # CLaP, which would look for the same cuts itself, fails without any.
+            return np.zeros(len(values), int)
+        return AgglomerativeCLaPDetection(n_jobs=1).fit_predict(values, cuts)
+
+    return Fit(*_timed(fit))
 
 
 class Tool(NamedTuple):
