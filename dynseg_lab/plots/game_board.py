@@ -16,7 +16,7 @@ from dynseg_lab.interaction.parameters import MOST_CLASSES
 from dynseg_lab.metrics import match_labels
 from dynseg_lab.plots.animation import Animation
 from dynseg_lab.plots.flag_stage import HEIGHT, FlagStage, poses_at
-from dynseg_lab.plots.game_sheet import GameSheet
+from dynseg_lab.plots.game_sheet import GameSheet, Names
 from dynseg_lab.plots.rules import MOST_RULES, CouplingPlot, RuleCard
 from dynseg_lab.plots.sweeps import sweep_captions
 from dynseg_lab.segmentation import Segmentation
@@ -62,9 +62,12 @@ class GameFit:
         return color_labels(self.games, self.model.segmentations_, self.model.rest_class_)
 
     @cached_property
-    def names(self) -> dict[int, str]:
-        """By colour label."""
-        return dict(zip(self.labels.tolist(), self.model.class_names_, strict=False))
+    def names(self) -> Names:
+        """By agent and colour label."""
+        return {
+            agent: {int(self.labels[c]): name for c, name in self.model.names_for(agent).items()}
+            for agent in self.model.agents_
+        }
 
     @cached_property
     def rules(self) -> list[tuple[Any, str]]:
@@ -109,13 +112,13 @@ class GameBoard:
         self._turn_to(coupling=False)
         self.card.say(message)
         self.card.lit.data = {"row": []}
-        self.sheet.show(game, with_classes=with_classes, truth=_truth(game) if with_classes else None)
+        self.sheet.show(game, with_classes=with_classes, **_truth(game) if with_classes else {})
         self.sheet.timeline.bars.data = {name: [] for name in self.sheet.timeline.bars.data}
         return self._in_time(game, self._times(game))
 
-    def show_bars(self, found: Found, names: Mapping[int, str] | None = None) -> None:
+    def show_bars(self, found: Found, names: Names | None = None) -> None:
         """Replace the classes on the sheet."""
-        self.sheet.timeline.bars.data = self.sheet.bar_columns(found, names)
+        self.sheet.timeline.bars.data = self.sheet.bar_columns(found, names or {})
 
     def play_game(
         self, fit: GameFit, game: Interaction, found: Found, until: float | None = None
@@ -123,7 +126,7 @@ class GameBoard:
         """A game with its classes. The rule in play lights up. Given `until`, it stops at that second."""
         self._turn_to(coupling=False)
         self.card.show([rule for rule, _ in fit.rules], [sentence for _, sentence in fit.rules], fit.labels)
-        self.sheet.show(game, truth=_truth(game), like=None if game in fit.games else fit.games[0])
+        self.sheet.show(game, like=None if game in fit.games else fit.games[0], **_truth(game))
         self.show_bars(recolored(found, fit.labels), fit.names)
         times = self._times(game, until)
         animation = self._in_time(game, times)
@@ -182,10 +185,12 @@ class GameBoard:
             self._stage.animate(animation, times, poses, game.flags, game[INSTRUCTOR].words)
 
 
-def _truth(game: Interaction) -> Found | None:
+def _truth(game: Interaction) -> dict[str, Any]:
+    """The arguments of ``GameSheet.show`` that draw it, if it is known."""
     if not (isinstance(game, FlagGame) and game.turns):
-        return None
-    return recolored(game.truth, _FLAG_LABELS)
+        return {}
+    names = dict(zip(_FLAG_LABELS.tolist(), game.class_names, strict=False))
+    return {"truth": recolored(game.truth, _FLAG_LABELS), "truth_names": names}
 
 
 def _rule_in_play(rules: Sequence[Any], found: Found, times: Floats) -> Ints:

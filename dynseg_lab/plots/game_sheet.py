@@ -1,7 +1,7 @@
 """Two agents' words, motion and classes on one time axis: the paper's figure 3."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,10 @@ from dynseg_lab.features import fit_projection
 from dynseg_lab.plots import theme
 from dynseg_lab.plots.lanes import Lanes, label_rows
 from dynseg_lab.plots.timeline import Timeline
-from dynseg_lab.results import ClassNames
 from dynseg_lab.segmentation import Segmentation
+
+Names = Mapping[str, Mapping[int, str]]
+"""For each agent, its classes in words. A class that both use means something else in each."""
 
 # The height of each kind of row, in pixels. The y axis counts pixels from the top.
 _WORD, _CHANNEL, _BAR, _TRUTH, _GAP = 13, 18, 18, 7, 4
@@ -41,6 +43,7 @@ class GameSheet:
         plot.ygrid.update(visible=True, ticker=plot.yaxis[0].ticker)
         self._bar_tops: dict[str, float] = {}
         self._truth: Mapping[str, Segmentation] = {}
+        self._truth_names: Mapping[int, str] = {}
 
     def show(
         self,
@@ -48,12 +51,13 @@ class GameSheet:
         *,
         with_classes: bool = True,
         truth: Mapping[str, Segmentation] | None = None,
+        truth_names: Mapping[int, str] | None = None,
         like: Interaction | None = None,
     ) -> None:
         """Draw the words and motion, leaving room for `bar_columns`. `like` lends its rows and scales."""
         labels: dict[float, str] = {}
         marks, times, curves, y = [], [], [], 0.0
-        self._truth, self._bar_tops = truth or {}, {}
+        self._truth, self._truth_names, self._bar_tops = truth or {}, truth_names or {}, {}
         for agent in game.agents:
             pattern = (like or game)[agent.name]
             vocabulary = _vocabulary(pattern)
@@ -84,9 +88,11 @@ class GameSheet:
         plot.update(frame_height=int(y), height=int(y) + 48)
         label_rows(plot.yaxis[0], list(labels.values()), list(labels), room=15)
 
-    def bar_columns(self, found: Mapping[str, Segmentation], names: ClassNames = None) -> dict[str, Any]:
+    def bar_columns(self, found: Mapping[str, Segmentation], names: Names) -> dict[str, Any]:
         """The data of ``timeline.bars`` for each agent's segments, and the truth given to `show`."""
-        columns = self.timeline.bar_columns([*found.values(), *self._truth.values()], names)
+        columns = self.timeline.bar_columns([*found.values(), *self._truth.values()])
+        by_row = [names.get(agent, {}) for agent in found] + [self._truth_names] * len(self._truth)
+        columns = named_by_row(columns, by_row)
         tops = [self._bar_tops[agent] for agent in found]
         tops += [self._bar_tops[agent] + _BAR + 1 for agent in self._truth]
         rows = columns["row"].astype(int)
@@ -94,6 +100,12 @@ class GameSheet:
         bottom = top + np.where(is_truth, _TRUTH - 1, _BAR)
         middle = np.where(is_truth, _OUT_OF_SIGHT, (top + bottom) / 2)
         return faded_rest(columns | {"top": top, "bottom": bottom, "row": middle})
+
+
+def named_by_row(columns: dict[str, Any], names: Sequence[Mapping[int, str]]) -> dict[str, Any]:
+    """A timeline's columns with the class names of each bar's own row."""
+    bars = zip(columns["row"].astype(int).tolist(), columns["label"].tolist(), strict=True)
+    return columns | {"name": np.array([names[row].get(label, "") for row, label in bars])}
 
 
 def faded_rest(columns: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from bokeh.layouts import column, row
 from dynseg_lab.arrays import Floats, Ints
 from dynseg_lab.plots import theme
 from dynseg_lab.plots.animation import Animation
-from dynseg_lab.plots.game_sheet import faded_rest
+from dynseg_lab.plots.game_sheet import Names, faded_rest, named_by_row
 from dynseg_lab.plots.rules import ClassMatrix, in_reading_order
 from dynseg_lab.plots.timeline import Timeline
 from dynseg_lab.segmentation import Segmentation
@@ -61,19 +61,19 @@ class LagPlot:
         below = row(self._matrix.figure, self._worth, sizing_mode="stretch_width")
         self.layout = column(self._timeline.figure, below, sizing_mode="stretch_width")
 
-    def show(self, study: LagCounts, rows: Mapping[str, Segmentation], names: Mapping[int, str]) -> Animation:
+    def show(self, study: LagCounts, rows: Mapping[str, Segmentation], names: Names) -> Animation:
         """`rows` holds the partner's timeline and then the agent's own. Returns the slider for d."""
         (partner, _), (agent, own) = rows.items()
-        self._timeline.show(rows, names)
-        self._timeline.bars.data = faded_rest(dict(self._timeline.bars.data))
+        self._timeline.show(rows)
+        theirs, mine = names[partner], names[agent]
+        self._timeline.bars.data = faded_rest(named_by_row(dict(self._timeline.bars.data), [theirs, mine]))
         self._timeline.figure.update(frame_height=84, height=84 + 48)
         title = f"Counts: {agent} by row, {partner} by column"
-        down, across = (
-            in_reading_order(side, [names[c] for c in side]) for side in (study.own, study.partner)
-        )
+        down = in_reading_order(study.own, [mine[c] for c in study.own])
+        across = in_reading_order(study.partner, [theirs[c] for c in study.partner])
         counts = study.counts[:, down][:, :, across]
         self._matrix.show(
-            title, {int(c): names[c] for c in study.own[down]}, [names[c] for c in study.partner[across]]
+            title, {int(c): mine[c] for c in study.own[down]}, [theirs[c] for c in study.partner[across]]
         )
         curve = {"x": study.lags, "y": study.information}
         self._curve.data = curve

@@ -35,11 +35,12 @@ def write_report(
     agents = [agents_of(items[track.position])[track.agent] for track in found]
     timed = found[0].segmentation.fps != NO_RATE
     script, timeline = components(Timeline(_rows(found, agents), class_names, seconds=timed).figure)
-    names = class_names or getattr(model, "class_names_", None)
     groups = {}
     for role in dict.fromkeys(track.agent for track in found):
         own = [(agent, track) for agent, track in zip(agents, found, strict=True) if track.agent == role]
-        groups[role] = class_cards(own, names)
+        groups[role] = class_cards(
+            own, class_names or (model.names_for(role) if role else getattr(model, "class_names_", None))
+        )
     template = resources.files(__package__).joinpath("report.html.jinja").read_text("utf-8")
     page = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(template)
     text = page.render(

@@ -154,9 +154,7 @@ class Playground(Panel):
             self._pictured = time.monotonic()
         elif step.segmentations and time.monotonic() - self._pictured >= _SECONDS_BETWEEN_PICTURES:
             labels = color_labels(step.games, step.segmentations, None)
-            self._board.show_bars(
-                recolored(step.segmentations[0], labels), dict.fromkeys(labels.tolist(), "")
-            )
+            self._board.show_bars(recolored(step.segmentations[0], labels))
             self._board.card.say(f"Learning: sweep {step.done} of {step.total}, over all restarts")
             self._pictured = time.monotonic()
 

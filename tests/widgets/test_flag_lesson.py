@@ -97,3 +97,17 @@ def test_a_model_without_commands_says_so():
     model = dl.CoupledGPHSMM(1, preset="paper", max_length=3, n_sweeps=1, n_restarts=1).fit(games)
     with pytest.raises(dl.InputError, match="found no commands"):
         Commander(model, games[0]).command("red up")
+
+
+def test_a_class_that_both_agents_use_has_each_ones_own_name():
+    games = simulate_flag_games(2, n_commands=8)
+    model = dl.CoupledGPHSMM(5, start="random", n_restarts=1).fit(games)
+    found = model.segmentations_[0]
+    expected = [[model.names_for(agent)[c] for c in found[agent].labels] for agent in found]
+    assert expected[1] != [model.class_names_[c] for c in found["performer"].labels]
+    sheet = source(widgets.interaction_view(games, model), "sheet").data
+    said, truly_said, done, _ = (list(sheet["name"][sheet["top"] == top]) for top in np.unique(sheet["top"]))
+    assert [said, done] == expected
+    assert truly_said == [games[0].class_names[c] for c in games[0].truth["instructor"].labels]
+    probed = source(widgets.lag_slider(games, model), "lag timeline").data["name"]
+    assert sorted(probed) == sorted(said + done)
