@@ -37,6 +37,10 @@ def draw(height):
     animation.seek(timeline.figure, np.arange(60) / 60)
     view.animation = animation
 
+def show_bars(count, length, rows):
+    with view.hold():
+        timeline.show([dl.Segmentation(length * np.arange(1, count + 1), np.arange(count))] * rows)
+
 view.on_tap(plot, lambda x, y: heard.append(("tap", round(x), round(y))))
 view.on_select(dots, lambda rows: heard.append(("select", *rows)))
 view.on_drag(plot, lambda drag: drag.last and heard.append(("drag", round(drag.start_x), round(drag.x))))
@@ -106,6 +110,13 @@ def test_live_view(lab, tmp_path):
         page.python("plot.hspan(y=[4], name='added') and None")
         page.panel("added")
         page.until(lambda: len(panel.drawn("path")["x"]) == 32)
+
+        # New bars under a new range once made BokehJS throw a RangeError while it painted their labels.
+        for count, length, rows in ((20, 100, 2), (19, 5, 2), (20, 100, 1), (3, 1, 2)):
+            page.python(f"show_bars({count}, {length}, {rows})")
+            page.until(lambda bars=count * rows: len(panel.drawn("timeline")["left"]) == bars)
+            page.settle()
+        page.assert_no_errors()
 
         light = panel.property("plot", "title.text_color")
         page.theme("Dark")
