@@ -8,6 +8,7 @@ import copy
 from collections.abc import Callable
 from typing import Any
 
+import llvmlite.binding as llvm
 from numba.core import caching, codegen, compiler, types
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
@@ -37,8 +38,21 @@ class Kernel(CPUDispatcher):
     def _numba_type_(self) -> Any:
         return self._part._numba_type_
 
+    def _compilation_chain_init_hook(self) -> None:
+        """Looking for numba's extensions can wait until something is compiled."""
+
+
+class _MachineCode(caching.CompileResultCacheImpl):
+    def reduce(self, compiled: Any) -> Any:
+        """Leave out the LLVM code, but for the name to call, and the numba modules that it came from."""
+        (name, kind, (machine_code, _)), *description, _ = super().reduce(compiled)
+        entry = f'define void @"{compiled.fndesc.llvm_cpython_wrapper_name}"() {{ ret void }}'
+        return (name, kind, (machine_code, llvm.parse_assembly(entry).as_bitcode())), *description, ()
+
 
 class _Cache(caching.FunctionCache):
+    _impl_class = _MachineCode
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)  # Machine code needs only the allocator.
         with self._guard_against_spurious_io_errors():
