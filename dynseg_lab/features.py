@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
 
 from dynseg_lab.arrays import Floats, Pixels
 from dynseg_lab.errors import check_count
@@ -93,7 +92,7 @@ def _principal_axes(centred: Floats, count: int) -> tuple[Floats, Floats]:
 
         _, singular, axes = randomized_svd(centred, count, n_oversamples=16, n_iter=4, random_state=0)
     else:
-        _, singular, axes = scipy.linalg.svd(centred, full_matrices=False)
+        _, singular, axes = np.linalg.svd(centred, full_matrices=False)
     axes = axes[:count].astype(np.float64)
     # A fixed sign, so that the same data in other units gives the same features.
     axes *= np.where(axes @ np.linspace(1, 2, axes.shape[1]) < 0, -1, 1)[:, None]

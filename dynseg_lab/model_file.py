@@ -13,7 +13,7 @@ import numpy as np
 from dynseg_lab.atomic import replacing
 from dynseg_lab.errors import InputError
 
-FORMAT, VERSION = "dynseg-lab model", 1
+FORMAT, VERSION = "dynseg-lab model", 2
 
 # The only classes that a file can name, and where each lives now. Names and fields are part of the format.
 STORED_CLASSES = {
@@ -42,6 +42,7 @@ STORED_CLASSES = {
     "LinearSystem": "linear.system",
     "MergeTree": "linear.nearest",
     "Subspace": "linear.subspace",
+    "Weighing": "linear.weighing",
 }
 
 
@@ -80,6 +81,7 @@ def read_model(path: str | os.PathLike[str]) -> Any:
                 )
             model = _stored_class(document["model"])(**_decode(document["parameters"], zipped))
             vars(model).update(_decode(document["fitted"], zipped))
+            _upgrade(model, document["version"])
             return model
     except InputError:
         raise
@@ -95,6 +97,12 @@ def read_model(path: str | os.PathLike[str]) -> Any:
         RuntimeError,
     ) as error:
         raise InputError(f"{path} is not a dynseg_lab model, or it is cut short or damaged.") from error
+
+
+def _upgrade(model: Any, version: int) -> None:
+    """Give a model from an older file what it lacks, with the values that leave its answers as they were."""
+    if version < 2 and type(model).__name__ == "HDS":
+        model.weighing_ = _stored_class("Weighing")()
 
 
 def _stored_class(name: str) -> Any:

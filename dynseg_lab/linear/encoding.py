@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, floats
+from dynseg_lab.arrays import Floats
 from dynseg_lab.features import Projection
-from dynseg_lab.linear import kernels
 from dynseg_lab.linear.subspace import Subspace
 from dynseg_lab.linear.system import LinearSystem
-from dynseg_lab.linear.timescale import coarsen
+from dynseg_lab.linear.timescale import coarsen, shifted
 from dynseg_lab.recording import Recording
+
+_CACHED_VALUES = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,24 +32,43 @@ class Encoding:
         return states if self.subspace is None else self.subspace.observe(states)
 
     def log_densities(
-        self, observations: Floats, systems: list[LinearSystem], restarts: bool
+        self,
+        sequences: list[Floats],
+        systems: list[LinearSystem],
+        restarts: bool,
+        position_weight: float = 0.0,
     ) -> tuple[Floats, Floats]:
-        """(steps, systems) densities of the observations, inside a segment and as its first.
+        """(steps, systems) densities of observations laid end to end, inside a segment and as its first.
 
         They are of the components, not of the states, so that models with different H can be compared.
         """
-        states = self.states(observations)
-        before = np.vstack([states[:1], states[:-1]])
-        inside = np.column_stack([self._density(observations, before @ s.F.T + s.g, s.Q) for s in systems])
-        first, opens = inside.copy(), slice(None if restarts else 1)
-        for c, system in enumerate(systems):
-            first[opens, c] = self._density(
-                observations[opens], system.initial_mean, system.initial_covariance
-            )
+        observations = np.vstack(sequences)
+        before = np.vstack([shifted(self.states(y), np.array([-1])) for y in sequences])
+        F, g, Q, mean, spread = (
+            np.array([getattr(system, part) for system in systems])
+            for part in ("F", "g", "Q", "initial_mean", "initial_covariance")
+        )
+        inside = self._densities(observations, before, F, g, Q)
+        opens = np.full(len(inside), restarts)
+        opens[np.cumsum([0, *map(len, sequences[:-1])])] = True
+        placed = np.ones(len(inside), bool) if position_weight else opens
+        positions = self._densities(observations[placed], before[placed, :0], F[..., :0], mean, spread)
+        inside[placed] += position_weight * positions
+        first = inside.copy()
+        first[opens] = positions[opens[placed]]
         return inside, first
 
-    def _density(self, observations: Floats, mean: Floats, covariance: Floats) -> Floats:
+    def _densities(self, observations: Floats, before: Floats, F: Floats, g: Floats, Q: Floats) -> Floats:
         if self.subspace is not None:
-            covariance = self.subspace.H @ covariance @ self.subspace.H.T + self.subspace.R
-        root, constant = kernels.whitener(floats(covariance))
-        return constant - 0.5 * np.sum(((observations - self.observe(mean)) @ root.T) ** 2, axis=1)
+            H = self.subspace.H
+            F, Q = H @ F, H @ Q @ H.T + self.subspace.R
+        roots = np.linalg.inv(np.linalg.cholesky(Q))
+        count, n, _ = roots.shape
+        constants = np.log(np.einsum("cii->ci", roots) / np.sqrt(2 * np.pi)).sum(axis=1)
+        errors = np.concatenate([roots, -roots @ F, -roots @ self.observe(g)[..., None]], axis=2)
+        given = np.column_stack([observations, before, np.ones(len(before))])
+        squares = []
+        for rows in np.array_split(given, 1 + len(given) * count * n // _CACHED_VALUES):
+            white = (rows @ errors.reshape(count * n, -1).T).reshape(len(rows), count, n)
+            squares.append(np.einsum("tci,tci->tc", white, white))
+        return constants - 0.5 * np.vstack(squares)

@@ -137,17 +137,17 @@ class ForwardMerger:
         lengths = np.array([self.min_length, self.max_length], np.int64)
         thresholds = np.array([self.merge_threshold, self.update_threshold])
         state = self._counters, self._matrices, self._means
-        made = kernels.merge_forward(
-            x, len(self._recent), self._baseline(x), self.prior, lengths, thresholds, *state
-        )
+        made = np.zeros(len(x), np.int64), np.full(len(x), np.nan), np.full(x.shape, np.nan)
+        first_new = len(self._recent)
+        kernels.merge_forward(x, first_new, self._baseline(x), self.prior, lengths, thresholds, *state, *made)
         self._recent = x[1 - self.min_length :]
-        return Decisions(*made)
+        return Decisions(made[0][first_new:], made[1][first_new:], made[2][first_new:])
 
     @property
     def system(self) -> tuple[Floats, Floats, Floats]:
         """F, g and Q of the interval now growing."""
-        F = self._matrices[0].copy()
-        Q = kernels.running_noise(self._matrices, self._counters[1], self.prior)
+        F, Q = self._matrices[0].copy(), np.empty_like(self._matrices[0])
+        kernels.running_noise(self._matrices, self._counters[1], self.prior, Q)
         return F, self._means[1] - F @ self._means[0], Q
 
     def run(self, sequences: list[Floats]) -> ForwardMerge:

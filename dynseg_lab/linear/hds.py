@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from dynseg_lab import semimarkov
 from dynseg_lab.errors import InputError, check_choice, check_count, check_number
 from dynseg_lab.estimator import Segmenter
 from dynseg_lab.features import Projection
@@ -14,13 +13,16 @@ from dynseg_lab.fitting import ProgressCallback, StageCache, Stages, one_blas_th
 from dynseg_lab.inputs import Data, as_recordings, match_channels
 from dynseg_lab.limits import check_limit, check_size
 from dynseg_lab.linear import generation
+from dynseg_lab.linear.decoding import Decoder
 from dynseg_lab.linear.encoding import Encoding
 from dynseg_lab.linear.forward import ForwardMerge, check_lengths
 from dynseg_lab.linear.hybrid import Chain
-from dynseg_lab.linear.learning import Settings, in_frames, learn
+from dynseg_lab.linear.learning import in_frames, learn
 from dynseg_lab.linear.nearest import MergeTree
 from dynseg_lab.linear.prior import PRESETS
+from dynseg_lab.linear.settings import Settings
 from dynseg_lab.linear.system import LinearSystem
+from dynseg_lab.linear.weighing import Weighing
 from dynseg_lab.recording import Recording
 from dynseg_lab.segmentation import Segmentation
 
@@ -77,6 +79,7 @@ class HDS(Segmenter):
     systems_: list[LinearSystem]
     chain_: Chain
     restarts_: bool
+    weighing_: Weighing
     first_state_: np.ndarray
     reach_: float
     forward_: ForwardMerge
@@ -147,17 +150,18 @@ class HDS(Segmenter):
 
     def predict(self, data: Data) -> list[Segmentation]:
         """The likeliest segmentation of each recording, in this model's classes."""
+        recordings = self._matching(data)
+        observations = [self.encoding_.observations(recording) for recording in recordings]
+        found = self._decoder().segment(observations, [self.weighing_.trust(y) for y in observations])
         return [
-            in_frames(
-                semimarkov.viterbi(self._scores(recording)), recording, self.stride_, self.max_length is None
-            )
-            for recording in self._matching(data)
+            in_frames(one, recording, self.stride_, self.max_length is None)
+            for one, recording in zip(found, recordings, strict=True)
         ]
 
     def score(self, data: Data, y: None = None) -> float:
         """Log-likelihood of the components per frame (per step, if `stride_` > 1), over all segmentations."""
-        passes = [semimarkov.forward(self._scores(recording)) for recording in self._matching(data)]
-        return sum(one.log_likelihood for one in passes) / sum(len(one.ends) for one in passes)
+        observations = [self.encoding_.observations(recording) for recording in self._matching(data)]
+        return self._decoder().log_likelihood(observations) / sum(map(len, observations))
 
     def generate(
         self,
@@ -210,9 +214,8 @@ class HDS(Segmenter):
         projection = self.projection_
         return match_channels(as_recordings(data), projection.channels, len(projection.mean), fps=self.fps_)
 
-    def _scores(self, recording: Recording) -> semimarkov.Scores:
-        observations = self.encoding_.observations(recording)
-        return self.chain_.scores(*self.encoding_.log_densities(observations, self.systems_, self.restarts_))
+    def _decoder(self) -> Decoder:
+        return Decoder(self.encoding_, self.systems_, self.chain_, self.restarts_, self.weighing_)
 
     def _settings(self, recordings: list[Recording]) -> Settings:
         for name in ("n_classes", "n_components", "stride"):

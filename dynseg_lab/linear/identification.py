@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import linear_sum_assignment
 
 from dynseg_lab.arrays import Floats
 from dynseg_lab.errors import InputError, check_number
@@ -62,6 +61,8 @@ class DeltaPath:
 
 def delta_path(states: Data, deltas: ArrayLike | None = None, *, offset: bool = True) -> DeltaPath:
     """`identify` at every δ, from one decomposition. By default δ runs from 0 until little of F is left."""
+    from scipy.optimize import linear_sum_assignment
+
     steps = _Steps.of(state_sequences(states), offset)
     if deltas is None:
         largest = np.sqrt(steps.ridge.power.max(initial=0)) or 1.0

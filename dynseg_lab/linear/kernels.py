@@ -9,212 +9,191 @@ WAITING, FIRST, SURPRISED, TOO_LONG, EXTENDED, UPDATED = range(6)
 
 
 @kernel
-def _dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@kernel
-def whitener(covariance: Floats) -> tuple[Floats, float]:
-    """The inverse of the Cholesky factor, and the log of the Gaussian's normalising constant."""
-    n = len(covariance)
-    factor, inverse = np.zeros((n, n)), np.zeros((n, n))
-    constant = -0.5 * n * np.log(2 * np.pi)
+def _whiten(matrix: Floats) -> float:
+    """Turn a covariance into the inverse of its Cholesky factor; return the log of the Gaussian's constant."""
+    n = len(matrix)
+    constant, factor = -0.5 * n * np.log(2 * np.pi), np.empty((1, n))
     for i in range(n):
-        for j in range(i + 1):
-            rest = covariance[i, j]
-            for k in range(j):
-                rest -= factor[i, k] * factor[j, k]
-            factor[i, j] = rest / factor[j, j] if j < i else np.sqrt(max(rest, 1e-14 * covariance[i, i]))
-        inverse[i, i] = 1 / factor[i, i]
-        for k in range(i):
-            for j in range(k + 1):
-                inverse[i, j] -= factor[i, k] * inverse[i, i] * inverse[k, j]
-        constant -= np.log(factor[i, i])
-    return inverse, constant
-
-
-@kernel
-def scatter(packed: Floats, size: int, centre: bool) -> tuple[Floats, Floats]:
-    """The mean and the scatter about it of z = (1, `size` values), from the packed Σ zzᵀ."""
-    mean, products = np.zeros(size), np.empty((size, size))
-    for i in range(size):
-        row = (i + 1) * (i + 2) // 2
-        if centre and packed[0] > 1e-9:
-            mean[i] = packed[row] / packed[0]
-        for j in range(i + 1):
-            products[i, j] = products[j, i] = packed[row + j + 1] - packed[0] * mean[i] * mean[j]
-    return mean, products
-
-
-@kernel
-def fit_matrix(moments: Floats, prior: Prior) -> Floats:
-    """Equation 5, shrinking toward the prior's matrix."""
-    n = len(prior.F)
-    _, products = scatter(moments, 2 * n, prior.offset)
-    before, cross = np.empty((n, n)), np.empty((n, n))
-    for i in range(n):
-        for j in range(n):
-            before[i, j] = products[n + i, n + j] + (i == j) * prior.delta**2
-            cross[i, j] = products[i, n + j] + prior.delta**2 * prior.F[i, j]
-    root, _ = whitener(before)
-    return cross @ root.T @ root
-
-
-@kernel
-def fit_rest(moments: Floats, F: Floats, prior: Prior) -> tuple[Floats, Floats, Floats, Floats]:
-    """The best g, Q, initial mean and initial covariance to go with F."""
-    n = len(F)
-    mean, products = scatter(moments, 2 * n, prior.offset)
-    initial = moments[(2 * n + 1) * (n + 1) :]
-    centre, spread = scatter(initial, n, True)
-    residual, g = np.zeros((n, 2 * n)), mean[:n].copy()
-    for i in range(n):
-        residual[i, i] = 1.0
-        for j in range(n):
-            residual[i, n + j] = -F[i, j]
-            g[i] -= F[i, j] * mean[n + j]
-    Q = residual @ products @ residual.T
-    for i in range(n):
-        for j in range(n):
-            Q[i, j] = (Q[i, j] + prior.noise_frames * prior.noise[i, j]) / (moments[0] + prior.noise_frames)
-            spread[i, j] += prior.spread_frames * prior.spread[i, j]
-            spread[i, j] /= initial[0] + prior.spread_frames
-    return g, Q, centre, spread
-
-
-@kernel
-def _write_gaussian(mean: Floats, matrix: Floats, covariance: Floats, out: Floats) -> None:
-    """Packed coefficients of log N(xₜ | mean + matrix xₜ₋₁, covariance); `matrix` may have no columns."""
-    n, size = len(mean), 1 + len(mean) + matrix.shape[1]
-    residual = np.zeros((n, size))
-    for i in range(n):
-        residual[i, 0], residual[i, 1 + i] = -mean[i], 1.0
-        for j in range(matrix.shape[1]):
-            residual[i, 1 + n + j] = -matrix[i, j]
-    root, constant = whitener(covariance)
-    white = root @ residual
-    form = white.T @ white
-    for i in range(size):
-        for j in range(i + 1):
-            out[i * (i + 1) // 2 + j] = -form[i, j] * (0.5 if i == j else 1.0)
-    out[0] += constant
-
-
-@kernel
-def write_coefficients(F: Floats, g: Floats, Q: Floats, centre: Floats, spread: Floats, out: Floats) -> None:
-    """The vector whose inner product with any moments is their log-likelihood under this system."""
-    n = len(F)
-    _write_gaussian(g, F, Q, out)
-    _write_gaussian(centre, np.zeros((n, 0)), spread, out[(2 * n + 1) * (n + 1) :])
-
-
-@kernel
-def fit_coefficients(moments: Floats, prior: Prior) -> Floats:
-    """Identify a system from each row of `moments`, and return its coefficients."""
-    coefficients = np.empty(moments.shape)
-    for i in range(len(moments)):
-        F = fit_matrix(moments[i], prior)
-        g, Q, centre, spread = fit_rest(moments[i], F, prior)
-        write_coefficients(F, g, Q, centre, spread, coefficients[i])
-    return coefficients
-
-
-@kernel
-def merge_nearest(
-    moments: Floats, sizes: Floats, prior: Prior, weighted: bool, keep: int
-) -> tuple[Ints, Floats, Floats, Floats]:
-    """Algorithm 2 until `keep` systems are left. `moments` and `sizes` are pooled in place.
-
-    Returns each merge's pair (the first absorbs the second) and cost, H(N) before each merge, and distances:
-    the first K rows are the starting matrix, then comes the merged system's new row after each merge.
-    """
-    count = len(moments)
-    coefficients = fit_coefficients(moments, prior)
-    cross = moments @ coefficients.T
-    alive, total = np.ones(count, np.bool_), sizes.sum()
-    own = np.array([cross[i, i] for i in range(count)])
-    distance, history = np.zeros((count, count)), np.zeros((2 * count - keep, count))
-    for i in range(count):
+        rest = matrix[i, i]
         for j in range(i):
-            both = (own[i] - cross[i, j]) / sizes[i] + (own[j] - cross[j, i]) / sizes[j]
-            distance[i, j] = distance[j, i] = history[i, j] = history[j, i] = both / 2
-    pairs, costs, spread = (
-        np.empty((count - keep, 2), np.int64),
-        np.empty(count - keep),
-        np.empty(count - keep),
-    )
-    left = np.arange(count)
-    for merge in range(count - keep):
-        first, second, lowest, summed = left[0], left[1], np.inf, 0.0
-        for a in range(count - merge):
-            i = left[a]
-            for b in range(a + 1, count - merge):
-                j = left[b]
+            entry = 0.0
+            for k in range(j + 1):
+                entry += matrix[j, k] * matrix[i, k]
+            factor[0, j] = entry
+            rest -= entry * entry
+        scale = 1 / np.sqrt(max(rest, 1e-14 * matrix[i, i]))
+        for j in range(i):
+            entry = 0.0
+            for k in range(j, i):
+                entry -= factor[0, k] * matrix[k, j]
+            matrix[i, j], matrix[j, i] = entry * scale, 0.0
+        matrix[i, i] = scale
+        constant += np.log(scale)
+    return constant
+
+
+@kernel
+def _scatter(moments: Floats, row: int, first: int, size: int, centre: bool) -> Floats:
+    """The scatter of `size` values about their mean, which is added as a last row, from packed Σ zzᵀ."""
+    products, count = np.empty((size + 1, size)), moments[row, first]
+    for i in range(size):
+        at = first + (i + 1) * (i + 2) // 2
+        products[size, i] = moments[row, at] / count if centre and count > 1e-9 else 0.0
+        for j in range(i + 1):
+            centred = moments[row, at + j + 1] - count * products[size, i] * products[size, j]
+            products[i, j] = products[j, i] = centred
+    return products
+
+
+@kernel
+def _write_gaussian(model: Floats, width: int, out: Floats, row: int, first: int) -> None:
+    """Packed coefficients of log N(x | mean + matrix · past, covariance).
+
+    `model` is those three side by side, as (mean, covariance, matrix) with `width` columns in the matrix.
+    """
+    n = len(model)
+    root, white = np.empty((n, n)), np.empty((1 + n + width, n))
+    for i in range(n):
+        for j in range(n):
+            root[i, j] = model[i, 1 + j]
+    constant = _whiten(root)
+    for a in range(len(white)):
+        for i in range(n):
+            if 1 <= a <= n:
+                white[a, i] = root[i, a - 1]
+            else:
+                entry = 0.0
+                for k in range(i + 1):
+                    entry -= root[i, k] * model[k, a]
+                white[a, i] = entry
+        for b in range(a + 1):
+            entry = 0.0
+            for i in range(n):
+                entry -= white[a, i] * white[b, i]
+            out[row, first + a * (a + 1) // 2 + b] = entry / 2 if a == b else entry
+    out[row, first] += constant
+
+
+@kernel
+def fit_systems(
+    moments: Floats, prior: Prior, find_matrix: bool, steps: Floats, starts: Floats, coefficients: Floats
+) -> None:
+    """Identify a system from each row of `moments`, and write the coefficients of its log-likelihood.
+
+    `steps` receives (g, Q, F) side by side and `starts` the initial (mean, covariance). F is equation 5,
+    shrinking toward the prior's matrix; without `find_matrix` it is the one already in `steps`.
+    """
+    n, m = prior.F.shape
+    initial, size, at = (n + m + 1) * (n + m + 2) // 2, n + m, 1 + n
+    root, scratch = np.empty((m, m)), np.empty((n, m))
+    for c in range(len(moments)):
+        step, start = steps[c], starts[c]
+        products = _scatter(moments, c, 0, size, prior.offset)
+        if find_matrix:
+            for i in range(m):
+                for j in range(m):
+                    root[i, j] = products[n + i, n + j]
+                root[i, i] += prior.delta**2
+            _whiten(root)
+            for i in range(n):
+                for j in range(m):
+                    entry = 0.0
+                    for k in range(j + 1):
+                        entry += root[j, k] * (products[i, n + k] + prior.delta**2 * prior.F[i, k])
+                    scratch[i, j] = entry
+                for j in range(m):
+                    entry = 0.0
+                    for k in range(j, m):
+                        entry += scratch[i, k] * root[k, j]
+                    step[i, at + j] = entry
+        spread = _scatter(moments, c, initial, n, True)
+        for i in range(n):
+            step[i, 0], start[i, 0] = products[size, i], spread[n, i]
+            for j in range(m):
+                entry = -products[i, n + j]
+                for k in range(m):
+                    entry += step[i, at + k] * products[n + j, n + k]
+                scratch[i, j] = entry
+                step[i, 0] -= step[i, at + j] * products[size, n + j]
+            for j in range(i + 1):
+                entry = products[i, j] + prior.noise_frames * prior.noise[i, j]
+                for k in range(m):
+                    entry += scratch[i, k] * step[j, at + k] - step[i, at + k] * products[j, n + k]
+                step[i, 1 + j] = step[j, 1 + i] = entry / (moments[c, 0] + prior.noise_frames)
+                entry = spread[i, j] + prior.spread_frames * prior.spread[i, j]
+                start[i, 1 + j] = start[j, 1 + i] = entry / (moments[c, initial] + prior.spread_frames)
+        _write_gaussian(step, m, coefficients, c, 0)
+        _write_gaussian(start, 0, coefficients, c, initial)
+
+
+@kernel
+def measure_from(
+    system: int, moments: Floats, coefficients: Floats, own: Floats, sizes: Floats, distance: Floats
+) -> None:
+    """Equations 8 and 9 between `system` and every other whose size is not 0."""
+    total = 0.0
+    for k in range(moments.shape[1]):
+        total += moments[system, k] * coefficients[system, k]
+    own[system] = total
+    for j in range(len(sizes)):
+        if sizes[j] > 0 and j != system:
+            there, back = 0.0, 0.0
+            for k in range(moments.shape[1]):
+                there += moments[system, k] * coefficients[j, k]
+                back += moments[j, k] * coefficients[system, k]
+            both = (total - there) / sizes[system] + (own[j] - back) / sizes[j]
+            distance[system, j] = distance[j, system] = both / 2
+
+
+@kernel
+def pool_closest(
+    distance: Floats, sizes: Floats, weighted: bool, moments: Floats
+) -> tuple[int, int, float, float]:
+    """Let the first of the closest pair absorb the second. Returns them, their cost and Σ nᵢnⱼ Dist(i, j)."""
+    first, second, lowest, summed = 0, 0, np.inf, 0.0
+    for i in range(len(sizes)):
+        if sizes[i] > 0:
+            for j in range(i + 1, len(sizes)):
                 product = sizes[i] * sizes[j] * distance[i, j]
                 summed += product
-                cost, scale = (product, sizes[i] + sizes[j]) if weighted else (distance[i, j], 1.0)
-                if cost < lowest * scale:
-                    first, second, lowest = i, j, cost / scale
-        pairs[merge, 0], pairs[merge, 1], costs[merge], spread[merge] = (
-            first,
-            second,
-            lowest,
-            summed / total**2,
-        )
-        alive[second] = False
-        left = np.flatnonzero(alive)
-        sizes[first] += sizes[second]
-        pooled = moments[first]
-        for k in range(len(pooled)):
-            pooled[k] += moments[second, k]
-        fitted = fit_coefficients(moments[first : first + 1], prior)[0]
-        own[first] = 0.0
-        for k in range(len(pooled)):
-            coefficients[first, k] = fitted[k]
-            own[first] += pooled[k] * fitted[k]
-        for a in range(len(left)):
-            j = left[a]
-            there, back = 0.0, 0.0
-            for k in range(len(pooled)):
-                there += pooled[k] * coefficients[j, k]
-                back += moments[j, k] * fitted[k]
-            both = (own[first] - there) / sizes[first] + (own[j] - back) / sizes[j]
-            distance[first, j] = distance[j, first] = history[count + merge, j] = (j != first) * both / 2
-    return pairs, costs, spread, history
+                scale = sizes[i] + sizes[j] if weighted else sizes[i] * sizes[j]
+                if (product < lowest * scale or second == 0) and sizes[j] > 0:
+                    first, second, lowest = i, j, product / scale
+    sizes[first], sizes[second] = sizes[first] + sizes[second], 0.0
+    for k in range(moments.shape[1]):
+        moments[first, k] += moments[second, k]
+    return first, second, lowest, summed
 
 
 @kernel
 def _absorb(x: Floats, t: int, count: int, matrices: Floats, means: Floats, prior: Prior) -> None:
     """Add the step into frame t to a system of `count` steps, by a rank-one update of equation 5."""
     n = x.shape[1]
-    F, inverse, errors = matrices[0], matrices[1], matrices[2]
     weight = count / (count + 1) if prior.offset else 1.0
-    gain, error, leverage = np.zeros(n), np.empty(n), 1.0
+    update, leverage = np.empty((2, n)), 1.0
     for i in range(n):
-        error[i] = x[t, i] - means[1, i]
+        gain, error = 0.0, x[t, i] - means[1, i]
         for j in range(n):
-            gain[i] += inverse[i, j] * (x[t - 1, j] - means[0, j])
-            error[i] -= F[i, j] * (x[t - 1, j] - means[0, j])
-        leverage += weight * gain[i] * (x[t - 1, i] - means[0, i])
+            gain += matrices[1, i, j] * (x[t - 1, j] - means[0, j])
+            error -= matrices[0, i, j] * (x[t - 1, j] - means[0, j])
+        update[0, i], update[1, i] = gain, error
+        leverage += weight * gain * (x[t - 1, i] - means[0, i])
     weight /= leverage
     for i in range(n):
+        gain, error = update[0, i], update[1, i]
         for j in range(n):
-            F[i, j] += weight * error[i] * gain[j]
-            inverse[i, j] -= weight * (gain[i] * gain[j])
-            errors[i, j] += weight * (error[i] * error[j])
+            matrices[0, i, j] += weight * error * update[0, j]
+            matrices[1, i, j] -= weight * (gain * update[0, j])
+            matrices[2, i, j] += weight * (error * update[1, j])
         if prior.offset:
             means[0, i] += (x[t - 1, i] - means[0, i]) / (count + 1)
             means[1, i] += (x[t, i] - means[1, i]) / (count + 1)
 
 
 @kernel
-def running_noise(matrices: Floats, count: int, prior: Prior) -> Floats:
+def running_noise(matrices: Floats, count: int, prior: Prior, Q: Floats) -> None:
     """Q of the system being updated. The recursion's error sum includes the δ penalty, taken off here."""
     n = len(prior.F)
-    Q = np.empty((n, n))
     for i in range(n):
         for j in range(i + 1):
             penalty = 0.0
@@ -222,7 +201,6 @@ def running_noise(matrices: Floats, count: int, prior: Prior) -> Floats:
                 penalty += (matrices[0, i, k] - prior.F[i, k]) * (matrices[0, j, k] - prior.F[j, k])
             total = matrices[2, i, j] - prior.delta**2 * penalty + prior.noise_frames * prior.noise[i, j]
             Q[i, j] = Q[j, i] = total / (count + prior.noise_frames)
-    return Q
 
 
 @kernel
@@ -236,34 +214,34 @@ def merge_forward(
     counters: Ints,
     matrices: Floats,
     means: Floats,
-) -> tuple[Ints, Floats, Floats]:
-    """Algorithm 1 over ``x[first_new:]``: each frame's action, its window's likelihood, and its prediction.
+    actions: Ints,
+    likelihoods: Floats,
+    predictions: Floats,
+) -> None:
+    """Algorithm 1 over ``x[first_new:]``. The last three arguments receive its decisions.
 
-    The last three arguments carry the state between calls: (interval length, steps absorbed, steps passed
+    The three before them carry the state between calls: (interval length, steps absorbed, steps passed
     over), (F, the inverse in equation 5, summed errors), and the mean state before and after a step.
     """
     n, window = x.shape[1], lengths[0]
-    actions = np.zeros(len(x), np.int64)
-    likelihoods, predictions = np.full(len(x), np.nan), np.full(x.shape, np.nan)
-    root, constant = whitener(prior.noise)
-    stale = True
-    F, before, error = matrices[0], np.empty(n), np.empty(n)
+    root, error, constant, stale = np.empty((n, n)), np.empty((1, n)), 0.0, True
     for t in range(max(first_new, window - 1), len(x)):
         action = FIRST
         if counters[0]:
             if stale:
-                root, constant = whitener(running_noise(matrices, counters[1], prior))
+                running_noise(matrices, counters[1], prior, root)
+                constant = _whiten(root)
             score = 0.0
             for u in range(t - window + 2, t + 1):
                 score += constant - baseline[u]
                 for i in range(n):
-                    before[i] = x[u - 1, i] - means[0, i]
-                for i in range(n):
-                    error[i] = x[u, i] - means[1, i] - _dot(F[i], before)
-                for i in range(n):
-                    score -= 0.5 * _dot(root[i], error) ** 2
-            for i in range(n):
-                predictions[t, i] = x[t, i] - error[i]
+                    expected, white = means[1, i], 0.0
+                    for j in range(n):
+                        expected += matrices[0, i, j] * (x[u - 1, j] - means[0, j])
+                    predictions[t, i], error[0, i] = expected, x[u, i] - expected
+                    for j in range(i + 1):
+                        white += root[i, j] * error[0, j]
+                    score -= 0.5 * white**2
             likelihoods[t] = score / (n * (window - 1))
             if likelihoods[t] < thresholds[0]:
                 action = SURPRISED
@@ -287,4 +265,3 @@ def merge_forward(
                 _absorb(x, u, counters[1], matrices, means, prior)
                 counters[1] += 1
             counters[2] = 0
-    return actions[first_new:], likelihoods[first_new:], predictions[first_new:]

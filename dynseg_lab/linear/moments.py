@@ -1,6 +1,6 @@
 """Equation 6 for H = I and R = 0, where an interval is nothing but its second moments.
 
-Moments are one flat vector: the lower triangle of Σ zzᵀ over steps, with z = (1, xₜ, xₜ₋₁), then that of
+Moments are one flat vector: the lower triangle of Σ zzᵀ over steps, with z = (1, xₜ, xₜ₋₁, …), then that of
 Σ zzᵀ over initial states, with z = (1, xₜ). They add when intervals are pooled, and a system has a vector of
 coefficients whose inner product with them is the log-likelihood.
 """
@@ -11,65 +11,94 @@ import numpy as np
 
 from dynseg_lab.arrays import Bools, Floats, Ints, floats, kernel
 from dynseg_lab.linear.prior import Prior
+from dynseg_lab.linear.timescale import block_bounds, shifted
 
-# Products are kept if they fit in 64 MB; otherwise they are made again, in blocks that stay in the cache.
-_KEPT_VALUES, _BLOCK_VALUES = 8_000_000, 100_000
+# Products are kept if they fit in 64 MB; otherwise they are made again, in batches that stay in the cache.
+_KEPT_VALUES, _BATCH_VALUES = 8_000_000, 100_000
 
 
 def triangle(size: int) -> int:
     return size * (size + 1) // 2
 
 
-class Frames:
-    """The moments of every frame of several sequences, laid end to end. No step crosses a join."""
+def unpacked(packed: Floats, size: int) -> Floats:
+    """The symmetric (..., size, size) matrices whose lower triangles begin `packed`'s last axis."""
+    index = np.arange(size)
+    row = np.maximum.outer(index, index)
+    return packed[..., row * (row + 1) // 2 + np.minimum.outer(index, index)]
 
-    def __init__(self, sequences: list[Floats]) -> None:
-        self.sequences = sequences
-        self.edges = np.cumsum([0, *map(len, sequences)])
+
+def summed_products(z: Floats, bounds: Ints) -> Floats:
+    """Packed Σ zzᵀ over the rows between each two `bounds`."""
+    products = np.zeros((len(bounds) - 1, triangle(z.shape[1])))
+    _add_products(z, bounds, products)
+    return products
+
+
+def summed_rows(rows: Floats, starts: Ints, stops: Ints, groups: Ints) -> Floats:
+    """For each group, the sum of the rows in its spans [start, stop)."""
+    sums = np.zeros((groups.max() + 1, rows.shape[1]))
+    _add_spans(rows, starts, stops, groups, sums)
+    return sums
+
+
+class Frames:
+    """The moments of several sequences, laid end to end. No step crosses a join.
+
+    Args:
+        lags: From how many earlier steps each one is predicted.
+        weights: How much each step counts; by default, 1.
+        grain: Steps summed into one row. Classes can change only between rows.
+    """
+
+    def __init__(
+        self, sequences: list[Floats], *, lags: int = 1, weights: list[Floats] | None = None, grain: int = 1
+    ) -> None:
+        self.sequences, self.lags, self.weights, self.grain = sequences, lags, weights, grain
+        self.bounds, self.edges = block_bounds(list(map(len, sequences)), grain)
         n = sequences[0].shape[1]
-        self.n_step_moments, self.n_initial_moments = triangle(2 * n + 1), triangle(n + 1)
-        previous = np.vstack([part for x in sequences for part in (x[:1], x[:-1])])
-        self._z = floats(np.column_stack([np.ones(len(previous)), np.vstack(sequences), previous]))
+        self.n_step_moments, self.n_initial_moments = triangle((lags + 1) * n + 1), triangle(n + 1)
+        stacked = np.vstack([shifted(x, -np.arange(lags + 1)) for x in sequences])
+        self._z = floats(np.column_stack([np.ones(len(stacked)), stacked]))
+        if weights is not None:
+            self._z *= np.sqrt(np.concatenate(weights))[:, None]
         keep = len(self) * self.n_step_moments <= _KEPT_VALUES
-        self._block = len(self) if keep else max(128, _BLOCK_VALUES // self.n_step_moments)
-        self._kept = _outer_products(self._z) if keep else None
+        self._batch = len(self) if keep else max(128, _BATCH_VALUES // self.n_step_moments)
+        self._kept = summed_products(self._z, self.bounds) if keep else None
 
     def __len__(self) -> int:
-        return len(self._z)
+        return len(self.bounds) - 1
 
     def split(self, rows: Floats) -> list[Floats]:
         """One part per sequence."""
         return np.split(rows, self.edges[1:-1])
 
     def of_spans(self, starts: Ints, stops: Ints, groups: Ints, prior: Prior) -> Floats:
-        """(groups, moments), pooling the spans [start, stop) that share a group."""
-        opens = self._opens(prior.restarts)[starts]
+        """(groups, moments), pooling the rows [start, stop) that share a group."""
+        after = np.minimum(starts + self._opens(prior.restarts)[np.minimum(starts, len(self) - 1)], stops)
         steps, firsts = np.zeros((2, groups.max() + 1, self.n_step_moments))
-        for rows, products in self._blocks():
-            _add_spans(products, starts + opens - rows.start, stops - rows.start, groups, steps)
-            _add_spans(products, starts - rows.start, starts + opens - rows.start, groups, firsts)
+        for rows, products in self._batches():
+            _add_spans(products, after - rows.start, stops - rows.start, groups, steps)
+            _add_spans(products, starts - rows.start, after - rows.start, groups, firsts)
         return self._join(steps, firsts, prior)
 
     def weighted(self, occupied: Floats, starts: Floats, prior: Prior) -> Floats:
-        """(classes, moments) from the (frames, classes) probabilities of being in a class and starting it."""
-        opens = starts * self._opens(prior.restarts)[:, None]
-        within = np.maximum(occupied - opens, 0)
-        steps, firsts = np.zeros((2, occupied.shape[1], self.n_step_moments))
-        for rows, products in self._blocks():
-            steps += within[rows].T @ products
-            firsts[:, : self.n_initial_moments] += opens[rows].T @ products[:, : self.n_initial_moments]
-        return self._join(steps, firsts, prior)
+        """(classes, moments) from the (rows, classes) probabilities of being in a class and starting it."""
+        opens = self._opens(prior.restarts)
+        within = np.maximum(occupied - starts * opens[:, None], 0)
+        steps = sum(within[rows].T @ products for rows, products in self._batches())
+        return self._join(np.asarray(steps), starts[opens].T @ self._initial_products(opens), prior)
 
     def log_densities(
         self, coefficients: Floats, restarts: bool, position_weight: float = 0.0
     ) -> tuple[Floats, Floats]:
-        """(frames, systems) scores of each frame inside an interval, and as the first of one."""
+        """(rows, systems) scores of each row inside an interval, and as the first of one."""
         initial = coefficients[:, self.n_step_moments :]
         step = coefficients[:, : self.n_step_moments].copy()
         step[:, : self.n_initial_moments] += position_weight * initial
-        inside = np.vstack([products @ step.T for _, products in self._blocks()])
+        inside = np.vstack([products @ step.T for _, products in self._batches()])
         first, opens = inside.copy(), self._opens(restarts)
-        first[opens] = _outer_products(floats(self._z[opens, : (self._z.shape[1] + 1) // 2])) @ initial.T
+        first[opens] = self._initial_products(opens) @ initial.T
         return inside, first
 
     def _opens(self, restarts: bool) -> Bools:
@@ -77,26 +106,31 @@ class Frames:
         opens[self.edges[:-1]] = True
         return opens
 
+    def _initial_products(self, rows: Bools) -> Floats:
+        if self._kept is not None:
+            return self._kept[rows, : self.n_initial_moments]
+        sizes = np.diff(self.bounds)
+        z = self._z[np.repeat(rows, sizes), : 1 + self.sequences[0].shape[1]]
+        return summed_products(floats(z), np.append(0, np.cumsum(sizes[rows])))
+
     def _join(self, steps: Floats, firsts: Floats, prior: Prior) -> Floats:
         size = self.n_initial_moments
         return np.hstack([steps, firsts[:, :size] + prior.position_weight * steps[:, :size]])
 
-    def _blocks(self) -> Iterator[tuple[slice, Floats]]:
-        for start in range(0, len(self), self._block):
-            rows = slice(start, start + self._block)
-            yield rows, _outer_products(self._z[rows]) if self._kept is None else self._kept
+    def _batches(self) -> Iterator[tuple[slice, Floats]]:
+        for start in range(0, len(self), self._batch):
+            rows, bounds = slice(start, start + self._batch), self.bounds[start : start + self._batch + 1]
+            yield rows, summed_products(self._z, bounds) if self._kept is None else self._kept
 
 
 @kernel
-def _outer_products(z: Floats) -> Floats:
-    size = z.shape[1]
-    products = np.empty((len(z), size * (size + 1) // 2))
-    for t in range(len(z)):
-        for i in range(size):
-            row = products[t, i * (i + 1) // 2 :]
-            for j in range(i + 1):
-                row[j] = z[t, i] * z[t, j]
-    return products
+def _add_products(z: Floats, bounds: Ints, products: Floats) -> None:
+    for block in range(len(products)):
+        for t in range(bounds[block], bounds[block + 1]):
+            for i in range(z.shape[1]):
+                row, value = products[block, i * (i + 1) // 2 :], z[t, i]
+                for j in range(i + 1):
+                    row[j] += value * z[t, j]
 
 
 @kernel

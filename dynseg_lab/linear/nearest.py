@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
 
 from dynseg_lab.arrays import Floats, Ints, floats
 from dynseg_lab.errors import InputError, check_count
 from dynseg_lab.inputs import Data
 from dynseg_lab.linear import kernels
+from dynseg_lab.linear.fits import Fits
 from dynseg_lab.linear.forward import Intervals, forward_merge
 from dynseg_lab.linear.identification import state_sequences
 from dynseg_lab.linear.moments import Frames
@@ -77,6 +77,8 @@ class MergeTree:
         A divergence behaves as a squared distance, so the map shows its root. Given `previous`
         coordinates, the map is turned and shifted to lie as near them as it can.
         """
+        import scipy.linalg
+
         squares = np.maximum(self.distances(n), 0)
         centred = squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares.mean() - squares
         values, vectors = scipy.linalg.eigh(centred / 2, subset_by_index=(max(n - 2, 0), n - 1))
@@ -145,15 +147,36 @@ def build_tree(frames: Frames, intervals: Intervals, prior: Prior, weighted: boo
             "Raise max_length, lower merge_threshold, or use part of the data."
         )
     moments = interval_moments(frames, intervals, np.arange(len(intervals)), prior)
-    pairs, costs, spread, history = kernels.merge_nearest(
-        moments, floats(intervals.lengths), prior, bool(weighted), 1
-    )
+    pairs, costs, spread, history = merge_down(moments, floats(intervals.lengths), prior, bool(weighted), 1)
     return MergeTree(intervals, pairs, costs, np.append([np.nan, 0.0], spread[::-1]), history)
+
+
+def merge_down(
+    moments: Floats, sizes: Floats, prior: Prior, weighted: bool, keep: int
+) -> tuple[Ints, Floats, Floats, Floats]:
+    """Algorithm 2 until `keep` systems are left. `moments` and `sizes` are pooled in place.
+
+    Returns each merge's pair and cost, H(N) before each merge, and `MergeTree.history`.
+    """
+    count, total, fits = len(moments), sizes.sum(), Fits.of(moments, prior)
+    cross = moments @ fits.coefficients.T
+    own = np.diag(cross).copy()
+    divergence = (own[:, None] - cross) / sizes[:, None]
+    distance = (divergence + divergence.T) / 2
+    history, merges = np.vstack([distance, np.zeros((count - keep, count))]), np.empty((count - keep, 4))
+    for merge in range(count - keep):
+        merges[merge] = first, *_ = kernels.pool_closest(distance, sizes, weighted, moments)
+        row = slice(first, first + 1)
+        kernels.fit_systems(moments[row], prior, True, fits.steps, fits.starts, fits.coefficients[row])
+        kernels.measure_from(first, moments, fits.coefficients, own, sizes, distance)
+        history[count + merge] = distance[first]
+    return merges[:, :2].astype(np.int64), merges[:, 2].copy(), merges[:, 3] / total**2, history
 
 
 def interval_moments(frames: Frames, intervals: Intervals, groups: Ints, prior: Prior) -> Floats:
     shift = frames.edges[intervals.sequences]
-    return frames.of_spans(intervals.starts + shift, intervals.stops + shift, groups, prior)
+    starts, stops = (shift - (-steps // frames.grain) for steps in (intervals.starts, intervals.stops))
+    return frames.of_spans(starts, stops, groups, prior)
 
 
 def owners(pairs: Ints, count: int) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 from dynseg_lab.arrays import Floats, floats
 from dynseg_lab.errors import check_choice, check_number
 from dynseg_lab.linear.identification import identify, pooled_noise
+from dynseg_lab.linear.timescale import shifted
 
 PRESETS = ("default", "paper")
 
@@ -53,6 +54,21 @@ def make_prior(sequences: list[Floats], preset: str = "default", delta: float | 
         return Prior(np.zeros((n, n)), delta, False, noise, 0.01, spread, 0.01, True, 0.0)
     pooled = floats(identify(sequences).F)
     return Prior(pooled, delta, True, noise, 0.6 * n, spread, 0.6 * n, False, 0.0)
+
+
+def with_lags(prior: Prior, sequences: list[Floats], lags: int) -> Prior:
+    """The same prior for systems that predict a step from the last `lags`, with F of the shape (n, lags · n)."""
+    if lags == 1:
+        return prior
+    n = len(prior.F)
+    stacked = np.vstack([shifted(x, -np.arange(lags + 1)) for x in sequences])
+    stacked -= stacked.mean(axis=0)
+    present, past = stacked[:, :n], stacked[:, n:]
+    F = np.linalg.solve(past.T @ past + prior.delta**2 * np.eye(lags * n), past.T @ present).T
+    errors = present - past @ F.T
+    noise = (errors.T @ errors + prior.noise) / len(errors)
+    delta = prior.delta * float(np.sqrt(np.trace(noise) / np.trace(prior.noise)))
+    return prior._replace(F=floats(F), noise=floats(noise), delta=delta)
 
 
 def firmer(prior: Prior, factor: float) -> Prior:

@@ -9,6 +9,11 @@ from dynseg_lab.arrays import Floats
 _REFINEMENTS = 6
 
 
+def largest_stable_radius(n_steps: Floats | float) -> Floats:
+    """Under 1 by a margin that shrinks with the data: slow decay cannot be told from growth in a few steps."""
+    return 1 - 1 / np.clip(n_steps, 50, 1e6)
+
+
 @dataclass(frozen=True, eq=False)
 class Ridge:
     """F(δ) = X₁X₀ᵀ(X₀X₀ᵀ + δ²I)⁻¹, with X₀X₀ᵀ = axes · diag(power) · axesᵀ and cross = X₁X₀ᵀ · axes.
@@ -43,10 +48,9 @@ class Ridge:
     def stable_delta(self, n_steps: float, least: float = 0.0) -> float:
         """The smallest δ ≥ `least` that the search finds stable, so the fit is changed as little as possible.
 
-        max |λ| is not monotone in δ, so every answer is checked. It must stay under 1 by a margin that
-        shrinks with the amount of data: slow decay cannot be told from growth in a few steps.
+        max |λ| is not monotone in δ, so every answer is checked.
         """
-        limit = 1 - 1 / np.clip(n_steps, 50, 1e6)
+        limit = largest_stable_radius(n_steps)
         if self.radius(least) <= limit:
             return least
         low, high = least, max(2 * least, float(np.sqrt(self.power.min() * (1 - limit))))

@@ -1,144 +1,123 @@
-"""From the two merges to a first segmentation for EM.
+"""Classes from the two merges.
 
-The paper cuts one tree. By default several time scales are tried, with and without regard to where a
-movement sits, each is cut too finely and merged down with re-segmentation in between, and the best is kept.
+The paper cuts one tree. By default several time scales are tried, under several priors. Each tree is cut
+too finely and merged down, with re-segmentation in between.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from dynseg_lab import semimarkov
-from dynseg_lab.arrays import Floats, Ints, floats
-from dynseg_lab.linear import kernels
+from dynseg_lab.arrays import Floats, floats
+from dynseg_lab.linear.fits import Fits
 from dynseg_lab.linear.forward import ForwardMerge, Intervals, forward_merge
 from dynseg_lab.linear.hybrid import Chain
+from dynseg_lab.linear.labelling import Labelling
 from dynseg_lab.linear.moments import Frames
-from dynseg_lab.linear.nearest import MergeTree, build_tree, interval_moments, owners
+from dynseg_lab.linear.nearest import MergeTree, build_tree, interval_moments, merge_down, owners
 from dynseg_lab.linear.prior import Prior, firmer
 from dynseg_lab.linear.timescale import Scale
-from dynseg_lab.segmentation import Segmentation
 
 # The prior that steadies the search would, as a judge, charge each class for being sharper than the pool.
 _JUDGING_FIRMNESS = 1 / 6
 _COUNTS_TO_CHOOSE_FROM = (24, 18, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)
 
 
-@dataclass(frozen=True, eq=False)
-class Start:
-    """Both merges at one time scale."""
+@dataclass(eq=False)
+class Merges:
+    """Both merges of `frames`, each made when it is first asked for.
 
-    scale: Scale
+    Attributes:
+        trials: The priors for the nearest merge; `prior` is the forward merge's.
+        most: The nearest merge is cubic and only has to find the kinds, so it sees at most so many intervals.
+    """
+
+    frames: Frames
     prior: Prior
-    forward: ForwardMerge
-    tree: MergeTree
+    trials: list[Prior]
+    thresholds: dict[str, float | None]
+    most: int
+    weighted: bool
+    forwards: dict[Scale, ForwardMerge] = field(default_factory=dict)
+    trees: dict[tuple[Scale, int], MergeTree] = field(default_factory=dict)
+
+    def forward(self, scale: Scale) -> ForwardMerge:
+        if scale not in self.forwards:
+            settings = {"min_length": scale.shortest, "max_length": scale.longest_interval}
+            sequences = self.frames.sequences
+            self.forwards[scale] = forward_merge(sequences, prior=self.prior, **settings, **self.thresholds)
+        return self.forwards[scale]
+
+    def tree(self, scale: Scale, trial: int) -> MergeTree:
+        if (scale, trial) not in self.trees:
+            intervals = thinned(self.forward(scale).intervals, self.most)
+            self.trees[scale, trial] = build_tree(self.frames, intervals, self.trials[trial], self.weighted)
+        return self.trees[scale, trial]
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """A labelling of every frame, with what is needed to compare it with others.
+    """A labelling of every step, with what is needed to compare it with others.
 
     Attributes:
+        scale, trial: The merges that it came from.
         dynamics, positions: Log-likelihood of the steps under their class's system, and of the frames
             under their class's Gaussian.
     """
 
-    start: Start
-    segmentations: list[Segmentation]
+    scale: Scale
+    trial: int
+    labelling: Labelling
     dynamics: float
     positions: float
 
-    @property
-    def n_classes(self) -> int:
-        return 1 + max(int(found.labels.max()) for found in self.segmentations)
-
-    @property
-    def least_shared(self) -> int:
-        """In how few sequences a class occurs."""
-        return int(
-            np.bincount(np.concatenate([np.unique(found.labels) for found in self.segmentations])).min()
-        )
-
-    @property
-    def n_switches(self) -> int:
-        return sum(int(np.count_nonzero(np.diff(found.labels))) for found in self.segmentations)
-
-
-def spans_of(segmentations: list[Segmentation]) -> tuple[Intervals, Ints]:
-    """All segments as intervals, and their labels."""
-    sequences = np.repeat(np.arange(len(segmentations)), [len(found) for found in segmentations])
-    starts, stops, labels = (
-        np.concatenate([getattr(found, part) for found in segmentations])
-        for part in ("starts", "stops", "labels")
-    )
-    return Intervals(sequences, starts, stops), labels
-
 
 def thinned(intervals: Intervals, most: int) -> Intervals:
-    """At most `most` intervals, evenly spread: the nearest merge is cubic, and only has to find the kinds."""
+    """At most `most` intervals, evenly spread."""
     kept = np.linspace(0, len(intervals) - 1, min(most, len(intervals))).round().astype(np.int64)
     return Intervals(intervals.sequences[kept], intervals.starts[kept], intervals.stops[kept])
 
 
-def rechunked(found: Segmentation, longest: int) -> Segmentation:
-    """Each run of a class as the fewest equal segments of at most `longest` steps."""
-    runs = Segmentation.from_frame_labels(found.frame_labels)
-    pieces = -(-runs.lengths // longest)
-    stops = [
-        np.linspace(a, b, k + 1)[1:].round() for a, b, k in zip(runs.starts, runs.stops, pieces, strict=True)
-    ]
-    return Segmentation(np.concatenate(stops), np.repeat(runs.labels, pieces))
-
-
 def descend(
-    frames: Frames, start: Start, judge: Prior, n_classes: int | None, surplus: tuple[float, ...]
+    merges: Merges, scale: Scale, trial: int, n_classes: int | None, surplus: tuple[float, ...]
 ) -> Iterator[Draft]:
     """Drafts with ever fewer classes: all of them if `n_classes` is None, else the last.
 
     Each round merges down to the next `surplus` times `n_classes`, then re-segments.
     """
-    prior, tree, shortest = start.prior, start.tree, start.scale.shortest
+    frames, prior, tree = merges.frames, merges.trials[trial], merges.tree(scale, trial)
     counts = _COUNTS_TO_CHOOSE_FROM if n_classes is None else [int(np.ceil(f * n_classes)) for f in surplus]
     counts = [min(count, len(tree)) for count in counts]
     moments = interval_moments(frames, tree.intervals, tree.cut(counts[0]), prior)
     for done, count in enumerate(counts, 1):
         if count < len(moments):
-            pairs = kernels.merge_nearest(moments, floats(moments[:, 0] + 1), prior, True, count)[0]
+            pairs = merge_down(moments, floats(moments[:, 0] + 1), prior, True, count)[0]
             moments = moments[np.unique(owners(pairs, len(moments)))]
         # Classes may follow themselves, so lengths up to twice the shortest reach every longer one.
-        chain = Chain.uniform(len(moments), shortest, min(2 * shortest, start.scale.longest))
-        tables = chain.all_scores(frames, kernels.fit_coefficients(moments, prior), prior)
-        found = [semimarkov.viterbi(scores) for scores in tables]
-        intervals, labels = spans_of(found)
-        used, labels = np.unique(labels, return_inverse=True)
-        moments = interval_moments(frames, intervals, labels, prior)
+        chain = Chain.uniform(len(moments), scale.shortest, min(2 * scale.shortest, scale.longest))
+        found = resegment(frames, moments, chain, prior)
+        moments = found.moments(frames, prior)
         if n_classes is None or done == len(counts):
-            renamed = np.searchsorted(used, np.arange(used[-1] + 1))
-            yield Draft(start, [one.relabelled(renamed) for one in found], *_fit_of(frames, moments, judge))
+            yield Draft(scale, trial, found, *likelihoods(frames, moments, merges.prior))
 
 
-def _fit_of(frames: Frames, moments: Floats, prior: Prior) -> tuple[float, float]:
+def resegment(frames: Frames, moments: Floats, chain: Chain, prior: Prior, share: float = 1.0) -> Labelling:
+    """The likeliest labelling under the systems of `moments`. Classes that it does not use are dropped."""
+    coefficients = share * Fits.of(moments, prior).coefficients
+    densities = frames.log_densities(coefficients, prior.restarts, prior.position_weight)
+    return Labelling.likeliest(chain.scores(*densities), frames.edges).compacted()
+
+
+def likelihoods(frames: Frames, moments: Floats, prior: Prior) -> tuple[float, float]:
+    """`Draft.dynamics` and `Draft.positions` of classes with these moments."""
     steps = moments[:, : frames.n_step_moments]
     both = np.hstack([steps, steps[:, : frames.n_initial_moments]])
-    terms = np.sum(both * kernels.fit_coefficients(both, firmer(prior, _JUDGING_FIRMNESS)), axis=0)
+    terms = np.sum(both * Fits.of(both, firmer(prior, _JUDGING_FIRMNESS)).coefficients, axis=0)
     return float(terms[: frames.n_step_moments].sum()), float(terms[frames.n_step_moments :].sum())
 
 
-def merge_forward(frames: Frames, scale: Scale, prior: Prior, **thresholds: float | None) -> ForwardMerge:
-    settings = {"min_length": scale.shortest, "max_length": scale.longest_interval, "prior": prior}
-    return forward_merge(frames.sequences, **settings, **thresholds)
-
-
-def merge_nearest(
-    frames: Frames, forward: ForwardMerge, scale: Scale, prior: Prior, most: int, *, weighted: bool = True
-) -> Start:
-    return Start(scale, prior, forward, build_tree(frames, thinned(forward.intervals, most), prior, weighted))
-
-
-def tree_of_segments(
-    frames: Frames, segmentations: list[Segmentation], prior: Prior, most: int, *, by_shape: bool
-) -> MergeTree:
+def tree_of_runs(frames: Frames, found: Labelling, prior: Prior, most: int, *, by_shape: bool) -> MergeTree:
     """The nearest merge again, of re-segmented intervals, which no longer straddle two movements.
 
     One short movement of the lips cannot fix a matrix, and its guesses swamp equation 10. `by_shape` holds
@@ -147,5 +126,4 @@ def tree_of_segments(
     if by_shape:
         steady = firmer(prior, len(frames) / 2 / prior.noise_frames)
         prior = steady._replace(spread_frames=_JUDGING_FIRMNESS * prior.spread_frames)
-    runs = [Segmentation.from_frame_labels(found.frame_labels) for found in segmentations]
-    return build_tree(frames, thinned(spans_of(runs)[0], most), prior, True)
+    return build_tree(frames, thinned(found.runs().intervals(frames), most), prior, True)

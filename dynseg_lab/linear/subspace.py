@@ -8,6 +8,7 @@ from dynseg_lab.arrays import Floats
 from dynseg_lab.errors import InputError, check_count
 from dynseg_lab.inputs import Data
 from dynseg_lab.linear.identification import state_sequences
+from dynseg_lab.linear.timescale import shifted
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +25,17 @@ class Subspace:
     mean: Floats
     encoder: Floats
 
+    @classmethod
+    def of_lags(cls, width: int, lags: int) -> "Subspace":
+        """The state is the last `lags` frames themselves, the latest first."""
+        return cls(
+            np.eye(width, width * lags), np.zeros((width, width)), np.zeros(width), np.eye(width * lags)
+        )
+
     def states(self, observations: Floats) -> Floats:
         """(frames, m) observations as (frames, n) states. Before its start a sequence is taken to rest."""
         lags = self.encoder.shape[1] // len(self.mean)
-        return _stacked(observations - self.mean, -np.arange(lags)) @ self.encoder.T
+        return shifted(observations - self.mean, -np.arange(lags)) @ self.encoder.T
 
     def observe(self, states: Floats) -> Floats:
         return states @ self.H.T + self.mean
@@ -47,7 +55,7 @@ def identify_subspace(observations: Data, n_states: int, *, n_lags: int = 3) -> 
         raise InputError(f"{n_lags} frames of {width} values cannot give {n_states} states. Raise n_lags.")
     mean = np.vstack(sequences).mean(axis=0)
     past, future = (
-        np.vstack([_stacked(y - mean, sign * np.arange(n_lags)) for y in sequences]) for sign in (-1, 1)
+        np.vstack([shifted(y - mean, sign * np.arange(n_lags)) for y in sequences]) for sign in (-1, 1)
     )
     prediction = np.linalg.lstsq(past, future, rcond=1e-8)[0]
     _, singular, axes = np.linalg.svd(past @ prediction, full_matrices=False)
@@ -58,8 +66,3 @@ def identify_subspace(observations: Data, n_states: int, *, n_lags: int = 3) -> 
     missed = present - states @ H.T
     floor = 1e-9 * (np.mean(present**2) or 1.0) * np.eye(width)
     return Subspace(H, missed.T @ missed / len(missed) + floor, mean, encoder)
-
-
-def _stacked(frames: Floats, shifts: np.ndarray) -> Floats:
-    rows = np.clip(np.arange(len(frames))[:, None] + shifts, 0, len(frames) - 1)
-    return frames[rows].reshape(len(frames), -1)

@@ -1,16 +1,21 @@
 """The time scale of the data: how many frames make one step, and which segment lengths are worth trying."""
 
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.arrays import Floats, Ints
+
+Rows = TypeVar("Rows", Floats, Ints)
 
 # A step should change the state by about this share of its variance.
 _STEP_CHANGE = 0.05
 # Doubling the lag multiplies the change by 4 on a smooth path and by 2 on a random walk.
 _SMOOTH_GROWTH = 2.8
 _FEWEST_STEPS = 200
+_RUN_POWER = 0.15
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,28 @@ def coarsen(states: Floats, stride: int) -> Floats:
     return np.add.reduceat(states, starts) / np.diff(starts, append=len(states))[:, None]
 
 
+def shifted(states: Floats, shifts: Ints) -> Floats:
+    """Each frame as the frames at these offsets from it, side by side. Past its ends a sequence rests."""
+    rows = np.clip(np.arange(len(states))[:, None] + shifts, 0, len(states) - 1)
+    return states[rows].reshape(len(states), -1)
+
+
+def block_bounds(lengths: list[int], size: int) -> tuple[Ints, Ints]:
+    """Blocks of `size` steps over sequences laid end to end: their bounds, and each sequence's first."""
+    ends = np.cumsum([0, *lengths])
+    starts = [np.arange(start, stop, size) for start, stop in pairwise(ends)]
+    return np.concatenate([*starts, ends[-1:]]), np.cumsum([0, *map(len, starts)])
+
+
+def worth(gain: float, n_runs: float, n_classes: int, power: float = _RUN_POWER) -> float:
+    """What a labelling is worth that gains so much log-likelihood over a single class.
+
+    Shorter runs always gain more: quickly while they still span several true ones, then hardly at all.
+    Dividing by a small power of their number finds that knee, however much the steps overstate the gain.
+    """
+    return float(max(gain, 0.0) / (n_runs + n_classes) ** power)
+
+
 def scales_to_try(
     shortest: list[int], room: int, min_length: int | None, max_length: int | None
 ) -> list[Scale]:
@@ -65,7 +92,7 @@ def scales_to_try(
     ]
 
 
-def excerpts(sequences: list[Floats], most: int, shortest: int = 0) -> list[Floats]:
+def excerpts(sequences: list[Rows], most: int, shortest: int = 0) -> list[Rows]:
     """The sequences if they hold at most `most` steps; else about that many, in runs spread over them all."""
     if sum(map(len, sequences)) <= most:
         return sequences
