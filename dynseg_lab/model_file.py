@@ -19,6 +19,7 @@ FORMAT, VERSION = "dynseg-lab model", 2
 STORED_CLASSES = {
     "Recording": "recording",
     "Segmentation": "segmentation",
+    "Intervals": "intervals",
     "Projection": "features",
     "GPHSMM": "interaction.single",
     "CoupledGPHSMM": "interaction.coupled",
@@ -38,7 +39,6 @@ STORED_CLASSES = {
     "Decisions": "linear.forward",
     "Encoding": "linear.encoding",
     "ForwardMerge": "linear.forward",
-    "Intervals": "linear.forward",
     "LinearSystem": "linear.system",
     "MergeTree": "linear.nearest",
     "Subspace": "linear.subspace",

@@ -11,9 +11,9 @@ from dynseg_lab.linear.encoding import Encoding
 from dynseg_lab.linear.hybrid import Chain
 from dynseg_lab.linear.labelling import Labelling
 from dynseg_lab.linear.system import LinearSystem
-from dynseg_lab.linear.timescale import block_bounds
 from dynseg_lab.linear.weighing import Weighing
 from dynseg_lab.segmentation import Segmentation
+from dynseg_lab.steps import block_bounds
 
 
 @dataclass(frozen=True, eq=False)

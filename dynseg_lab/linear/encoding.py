@@ -8,8 +8,8 @@ from dynseg_lab.arrays import Floats
 from dynseg_lab.features import Projection
 from dynseg_lab.linear.subspace import Subspace
 from dynseg_lab.linear.system import LinearSystem
-from dynseg_lab.linear.timescale import coarsen, shifted
 from dynseg_lab.recording import Recording
+from dynseg_lab.steps import coarsen, shifted
 
 _CACHED_VALUES = 100_000
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from dynseg_lab.arrays import Bools, Floats
 from dynseg_lab.linear import kernels
-from dynseg_lab.linear.moments import unpacked
 from dynseg_lab.linear.prior import Prior
 from dynseg_lab.linear.ridge import Ridge, largest_stable_radius
 from dynseg_lab.linear.system import LinearSystem
+from dynseg_lab.products import unpacked
 
 
 @dataclass(frozen=True, eq=False)

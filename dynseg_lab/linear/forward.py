@@ -9,33 +9,14 @@ from numpy.typing import ArrayLike
 from dynseg_lab.arrays import Floats, Ints, floats
 from dynseg_lab.errors import InputError, check_count, check_number
 from dynseg_lab.inputs import Data
+from dynseg_lab.intervals import Intervals
 from dynseg_lab.linear import kernels
 from dynseg_lab.linear.identification import state_sequences
 from dynseg_lab.linear.prior import Prior, make_prior
-from dynseg_lab.linear.timescale import excerpts
+from dynseg_lab.steps import excerpts
 
 _CALIBRATION_STEPS = 800
 ACTIONS = ("waiting", "first window", "cut: unlikely", "cut: too long", "extended", "extended and updated")
-
-
-@dataclass(frozen=True, eq=False)
-class Intervals:
-    """Half-open runs of frames, in order of time. Neighbours from a forward merge overlap.
-
-    Attributes:
-        sequences: Which sequence each lies in.
-    """
-
-    sequences: Ints
-    starts: Ints
-    stops: Ints
-
-    def __len__(self) -> int:
-        return len(self.starts)
-
-    @property
-    def lengths(self) -> Ints:
-        return self.stops - self.starts
 
 
 @dataclass(frozen=True, eq=False)

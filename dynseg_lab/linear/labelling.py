@@ -7,7 +7,7 @@ import numpy as np
 
 from dynseg_lab import semimarkov
 from dynseg_lab.arrays import Bools, Floats, Ints
-from dynseg_lab.linear.forward import Intervals
+from dynseg_lab.intervals import Intervals
 from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.prior import Prior
 from dynseg_lab.segmentation import Segmentation

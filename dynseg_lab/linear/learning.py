@@ -21,10 +21,11 @@ from dynseg_lab.linear.regime import LIPS, SYSTEMS, Regime, choose_regime
 from dynseg_lab.linear.search import Merges
 from dynseg_lab.linear.settings import Settings
 from dynseg_lab.linear.subspace import Subspace, identify_subspace
-from dynseg_lab.linear.timescale import coarsen, excerpts, scales_to_try
+from dynseg_lab.linear.timescale import scales_to_try
 from dynseg_lab.linear.weighing import Weighing, wary_of_glitches
 from dynseg_lab.recording import Recording
 from dynseg_lab.segmentation import Segmentation, order_of_appearance
+from dynseg_lab.steps import coarsen, excerpts
 
 MAX_STEPS_PER_SEGMENT = 5000
 _TABLE_COMPONENTS, _MOST_LIP_COMPONENTS = 16, 11

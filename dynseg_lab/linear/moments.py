@@ -9,37 +9,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dynseg_lab.arrays import Bools, Floats, Ints, floats, kernel
+from dynseg_lab.arrays import Bools, Floats, Ints, floats
 from dynseg_lab.linear.prior import Prior
-from dynseg_lab.linear.timescale import block_bounds, shifted
+from dynseg_lab.products import add_spans, summed_products, triangle
+from dynseg_lab.steps import block_bounds, shifted
 
 # Products are kept if they fit in 64 MB; otherwise they are made again, in batches that stay in the cache.
 _KEPT_VALUES, _BATCH_VALUES = 8_000_000, 100_000
-
-
-def triangle(size: int) -> int:
-    return size * (size + 1) // 2
-
-
-def unpacked(packed: Floats, size: int) -> Floats:
-    """The symmetric (..., size, size) matrices whose lower triangles begin `packed`'s last axis."""
-    index = np.arange(size)
-    row = np.maximum.outer(index, index)
-    return packed[..., row * (row + 1) // 2 + np.minimum.outer(index, index)]
-
-
-def summed_products(z: Floats, bounds: Ints) -> Floats:
-    """Packed Σ zzᵀ over the rows between each two `bounds`."""
-    products = np.zeros((len(bounds) - 1, triangle(z.shape[1])))
-    _add_products(z, bounds, products)
-    return products
-
-
-def summed_rows(rows: Floats, starts: Ints, stops: Ints, groups: Ints) -> Floats:
-    """For each group, the sum of the rows in its spans [start, stop)."""
-    sums = np.zeros((groups.max() + 1, rows.shape[1]))
-    _add_spans(rows, starts, stops, groups, sums)
-    return sums
 
 
 class Frames:
@@ -78,8 +54,8 @@ class Frames:
         after = np.minimum(starts + self._opens(prior.restarts)[np.minimum(starts, len(self) - 1)], stops)
         steps, firsts = np.zeros((2, groups.max() + 1, self.n_step_moments))
         for rows, products in self._batches():
-            _add_spans(products, after - rows.start, stops - rows.start, groups, steps)
-            _add_spans(products, starts - rows.start, after - rows.start, groups, firsts)
+            add_spans(products, after - rows.start, stops - rows.start, groups, steps)
+            add_spans(products, starts - rows.start, after - rows.start, groups, firsts)
         return self._join(steps, firsts, prior)
 
     def weighted(self, occupied: Floats, starts: Floats, prior: Prior) -> Floats:
@@ -121,22 +97,3 @@ class Frames:
         for start in range(0, len(self), self._batch):
             rows, bounds = slice(start, start + self._batch), self.bounds[start : start + self._batch + 1]
             yield rows, summed_products(self._z, bounds) if self._kept is None else self._kept
-
-
-@kernel
-def _add_products(z: Floats, bounds: Ints, products: Floats) -> None:
-    for block in range(len(products)):
-        for t in range(bounds[block], bounds[block + 1]):
-            for i in range(z.shape[1]):
-                row, value = products[block, i * (i + 1) // 2 :], z[t, i]
-                for j in range(i + 1):
-                    row[j] += value * z[t, j]
-
-
-@kernel
-def _add_spans(products: Floats, starts: Ints, stops: Ints, groups: Ints, sums: Floats) -> None:
-    for span in range(len(starts)):
-        total = sums[groups[span]]
-        for t in range(max(starts[span], 0), min(stops[span], len(products))):
-            for i in range(len(total)):
-                total[i] += products[t, i]

@@ -7,9 +7,10 @@ import numpy as np
 from dynseg_lab.arrays import Floats, Ints, floats
 from dynseg_lab.errors import InputError, check_count
 from dynseg_lab.inputs import Data
+from dynseg_lab.intervals import Intervals, owners
 from dynseg_lab.linear import kernels
 from dynseg_lab.linear.fits import Fits
-from dynseg_lab.linear.forward import Intervals, forward_merge
+from dynseg_lab.linear.forward import forward_merge
 from dynseg_lab.linear.identification import state_sequences
 from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.prior import Prior, make_prior
@@ -177,11 +178,3 @@ def interval_moments(frames: Frames, intervals: Intervals, groups: Ints, prior: 
     shift = frames.edges[intervals.sequences]
     starts, stops = (shift - (-steps // frames.grain) for steps in (intervals.starts, intervals.stops))
     return frames.of_spans(starts, stops, groups, prior)
-
-
-def owners(pairs: Ints, count: int) -> Ints:
-    """For each of `count` systems, the one that has absorbed it after the merges in `pairs`."""
-    owner = np.arange(count)
-    for kept, absorbed in pairs[::-1]:
-        owner[absorbed] = owner[kept]
-    return owner

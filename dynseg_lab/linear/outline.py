@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dynseg_lab.arrays import Floats
+from dynseg_lab.bouts import find_bouts, worth
 from dynseg_lab.linear import em, search
-from dynseg_lab.linear.activities import find_bouts
 from dynseg_lab.linear.forward import ForwardMerge
 from dynseg_lab.linear.hybrid import Chain
 from dynseg_lab.linear.labelling import Labelling
@@ -16,8 +16,9 @@ from dynseg_lab.linear.prior import Prior, firmer, make_prior, with_lags
 from dynseg_lab.linear.regime import ACTIVITIES, LIPS, Regime
 from dynseg_lab.linear.search import Draft, Merges
 from dynseg_lab.linear.settings import Settings
-from dynseg_lab.linear.timescale import Scale, coarsen, excerpts, worth
+from dynseg_lab.linear.timescale import Scale
 from dynseg_lab.linear.weighing import Weighing, wary_of_glitches
+from dynseg_lab.steps import coarsen, excerpts
 
 SEARCH_STEPS = 12_000
 K = dict(

@@ -7,7 +7,7 @@ import numpy as np
 from dynseg_lab.arrays import Floats, floats
 from dynseg_lab.errors import check_choice, check_number
 from dynseg_lab.linear.identification import identify, pooled_noise
-from dynseg_lab.linear.timescale import shifted
+from dynseg_lab.steps import shifted
 
 PRESETS = ("default", "paper")
 

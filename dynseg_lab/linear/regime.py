@@ -8,7 +8,7 @@ from dynseg_lab.arrays import Floats
 from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.prior import Prior, firmer
 from dynseg_lab.linear.search import Draft
-from dynseg_lab.linear.timescale import find_stride
+from dynseg_lab.steps import find_stride
 
 LIPS, SYSTEMS, ACTIVITIES = "lips", "switching systems", "activities"
 _MANY_CLIPS = 4

@@ -10,12 +10,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dynseg_lab.arrays import Floats, floats
+from dynseg_lab.intervals import Intervals, owners
 from dynseg_lab.linear.fits import Fits
-from dynseg_lab.linear.forward import ForwardMerge, Intervals, forward_merge
+from dynseg_lab.linear.forward import ForwardMerge, forward_merge
 from dynseg_lab.linear.hybrid import Chain
 from dynseg_lab.linear.labelling import Labelling
 from dynseg_lab.linear.moments import Frames
-from dynseg_lab.linear.nearest import MergeTree, build_tree, interval_moments, merge_down, owners
+from dynseg_lab.linear.nearest import MergeTree, build_tree, interval_moments, merge_down
 from dynseg_lab.linear.prior import Prior, firmer
 from dynseg_lab.linear.timescale import Scale
 

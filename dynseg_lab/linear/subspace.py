@@ -8,7 +8,7 @@ from dynseg_lab.arrays import Floats
 from dynseg_lab.errors import InputError, check_count
 from dynseg_lab.inputs import Data
 from dynseg_lab.linear.identification import state_sequences
-from dynseg_lab.linear.timescale import shifted
+from dynseg_lab.steps import shifted
 
 
 @dataclass(frozen=True, eq=False)

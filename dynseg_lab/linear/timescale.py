@@ -1,21 +1,6 @@
-"""The time scale of the data: how many frames make one step, and which segment lengths are worth trying."""
+"""Which segment lengths are worth trying."""
 
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import TypeVar
-
-import numpy as np
-
-from dynseg_lab.arrays import Floats, Ints
-
-Rows = TypeVar("Rows", Floats, Ints)
-
-# A step should change the state by about this share of its variance.
-_STEP_CHANGE = 0.05
-# Doubling the lag multiplies the change by 4 on a smooth path and by 2 on a random walk.
-_SMOOTH_GROWTH = 2.8
-_FEWEST_STEPS = 200
-_RUN_POWER = 0.15
 
 
 @dataclass(frozen=True)
@@ -25,59 +10,6 @@ class Scale:
     shortest: int
     longest_interval: int
     longest: int
-
-
-def find_stride(sequences: list[Floats]) -> int:
-    """How many frames to average into one step.
-
-    On an oversampled path every system predicts the next frame equally well, so none can be told apart.
-    """
-    variance = np.vstack(sequences).var(axis=0).sum()
-    most = min(sum(map(len, sequences)) // _FEWEST_STEPS, min(map(len, sequences)) // 4)
-
-    def change(lag: int) -> float:
-        thin = max(1, lag // 2)
-        return (
-            float(np.sum(np.vstack([x[lag::thin] - x[:-lag:thin] for x in sequences]) ** 2, axis=1).mean())
-            / 2
-        )
-
-    stride, lag = 1, 2
-    while lag <= most and (near := change(lag)) < _STEP_CHANGE * variance:
-        if change(2 * lag) > _SMOOTH_GROWTH * near:
-            stride = lag
-        lag += 1 + lag // 8
-    return stride
-
-
-def coarsen(states: Floats, stride: int) -> Floats:
-    """The mean of each block of `stride` frames."""
-    if stride == 1:
-        return states
-    starts = np.arange(0, len(states), stride)
-    return np.add.reduceat(states, starts) / np.diff(starts, append=len(states))[:, None]
-
-
-def shifted(states: Floats, shifts: Ints) -> Floats:
-    """Each frame as the frames at these offsets from it, side by side. Past its ends a sequence rests."""
-    rows = np.clip(np.arange(len(states))[:, None] + shifts, 0, len(states) - 1)
-    return states[rows].reshape(len(states), -1)
-
-
-def block_bounds(lengths: list[int], size: int) -> tuple[Ints, Ints]:
-    """Blocks of `size` steps over sequences laid end to end: their bounds, and each sequence's first."""
-    ends = np.cumsum([0, *lengths])
-    starts = [np.arange(start, stop, size) for start, stop in pairwise(ends)]
-    return np.concatenate([*starts, ends[-1:]]), np.cumsum([0, *map(len, starts)])
-
-
-def worth(gain: float, n_runs: float, n_classes: int, power: float = _RUN_POWER) -> float:
-    """What a labelling is worth that gains so much log-likelihood over a single class.
-
-    Shorter runs always gain more: quickly while they still span several true ones, then hardly at all.
-    Dividing by a small power of their number finds that knee, however much the steps overstate the gain.
-    """
-    return float(max(gain, 0.0) / (n_runs + n_classes) ** power)
 
 
 def scales_to_try(
@@ -90,13 +22,3 @@ def scales_to_try(
         Scale(length, min(max_length or 3 * length, 3 * length), max_length or 6 * length)
         for length in ([min_length] if min_length else fitting)
     ]
-
-
-def excerpts(sequences: list[Rows], most: int, shortest: int = 0) -> list[Rows]:
-    """The sequences if they hold at most `most` steps; else about that many, in runs spread over them all."""
-    if sum(map(len, sequences)) <= most:
-        return sequences
-    length = max(most // 24, shortest, 100)
-    runs = [run for x in sequences for run in np.array_split(x, max(1, len(x) // length))]
-    count = max(1, round(len(runs) * most / sum(map(len, runs))))
-    return [runs[i] for i in np.linspace(0, len(runs) - 1, count).round().astype(int)]

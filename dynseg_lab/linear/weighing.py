@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from dynseg_lab.arrays import Floats
 from dynseg_lab.linear.prior import Prior
-from dynseg_lab.linear.timescale import shifted
+from dynseg_lab.steps import shifted
 
 _NEIGHBOURS = 10  # on each side
 # A squared error this many times its neighbours' median is past what a Gaussian gives, in one dimension too.

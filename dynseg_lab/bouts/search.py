@@ -10,11 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynseg_lab.arrays import Floats, Ints, floats
-from dynseg_lab.linear import likeness, partition
-from dynseg_lab.linear.forward import Intervals
-from dynseg_lab.linear.moments import summed_products, summed_rows
-from dynseg_lab.linear.nearest import owners
-from dynseg_lab.linear.timescale import block_bounds, excerpts, shifted, worth
+from dynseg_lab.bouts import likeness, partition
+from dynseg_lab.intervals import Intervals, owners
+from dynseg_lab.products import summed_products, summed_rows
+from dynseg_lab.steps import block_bounds, excerpts, shifted
 
 _VELOCITY_WEIGHT = 0.5
 # Three steps of 2^(1/3), after which the blocks are halved.
@@ -23,6 +22,7 @@ _MOST_BLOCKS, _BLOCKS_PER_CLASS = 1200, 40
 _STEPS_PER_DIMENSION = 2.5
 _MOST_CLASSES_TO_CHOOSE_FROM = 24
 _CLASS_POWER = 0.1
+_RUN_POWER = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,15 @@ class Bouts:
     @property
     def n_classes(self) -> int:
         return int(self.labels.max()) + 1
+
+
+def worth(gain: float, n_runs: float, n_classes: int, power: float = _RUN_POWER) -> float:
+    """What a labelling is worth that gains so much log-likelihood over a single class.
+
+    Shorter runs always gain more: quickly while they still span several true ones, then hardly at all.
+    Dividing by a small power of their number finds that knee, however much the steps overstate the gain.
+    """
+    return float(max(gain, 0.0) / (n_runs + n_classes) ** power)
 
 
 def find_bouts(
