@@ -1,9 +1,10 @@
-"""Frames as steps: how many to average into one, and shifts, blocks and excerpts of them."""
+"""Frames as steps: how many to average into one, how far to trust each, and shifts and blocks of them."""
 
 from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from dynseg_lab.arrays import Floats, Ints
 
@@ -14,6 +15,10 @@ _STEP_CHANGE = 0.05
 # Doubling the lag multiplies the change by 4 on a smooth path and by 2 on a random walk.
 _SMOOTH_GROWTH = 2.8
 _FEWEST_STEPS = 200
+_NEIGHBOURS = 10  # on each side
+# A squared error this many times its neighbours' median is past what a Gaussian gives, in one dimension too.
+_WILD = 6.0
+_LEAST_USUAL = 0.05
 
 
 def find_stride(sequences: list[Floats]) -> int:
@@ -45,6 +50,15 @@ def coarsen(states: Floats, stride: int) -> Floats:
         return states
     starts = np.arange(0, len(states), stride)
     return np.add.reduceat(states, starts) / np.diff(starts, append=len(states))[:, None]
+
+
+def trust(white: Floats) -> Floats:
+    """A weight for each row of white errors: 1, or less where it is wild beside its neighbours."""
+    squares = np.mean(white**2, axis=1)
+    around = sliding_window_view(np.pad(squares, _NEIGHBOURS, "symmetric"), 2 * _NEIGHBOURS + 1)
+    usual = np.sort(around, axis=1)[:, _NEIGHBOURS]
+    limit = _WILD * (1 + 2 / white.shape[1]) * (usual + _LEAST_USUAL * np.median(usual)) + 1e-6
+    return (limit / np.maximum(squares, limit)) ** 2
 
 
 def shifted(states: Floats, shifts: Ints) -> Floats:

@@ -27,7 +27,7 @@ class Decoder:
     def segment(self, observations: list[Floats], trust: list[Floats]) -> list[Segmentation]:
         """The best segmentation of each sequence's steps, by the weighed evidence."""
         weights = self.weighing.share * np.concatenate(trust)[:, None]
-        inside, first, edges = self._blocks(observations, self.weighing.position, weights)
+        inside, first, edges = self._blocks(observations, self.weighing, weights)
         found = Labelling.likeliest(self.chain.scores(inside, first), edges).segmentations()
         return [
             Segmentation(np.minimum(one.stops * self.chain.grain, len(y)), one.labels)
@@ -36,14 +36,14 @@ class Decoder:
 
     def log_likelihood(self, observations: list[Floats]) -> float:
         """The plain likelihood, summed over all segmentations."""
-        inside, first, edges = self._blocks(observations, 0.0, np.ones(1))
+        inside, first, edges = self._blocks(observations, Weighing(), np.ones(1))
         tables = (self.chain.scores(inside[a:b], first[a:b]) for a, b in pairwise(edges))
         return sum(semimarkov.forward(scores).log_likelihood for scores in tables)
 
     def _blocks(
-        self, observations: list[Floats], position: float, weights: Floats
+        self, observations: list[Floats], weighing: Weighing, weights: Floats
     ) -> tuple[Floats, Floats, Ints]:
-        inside, first = self.encoding.log_densities(observations, self.systems, self.restarts, position)
+        inside, first = self.encoding.log_densities(observations, self.systems, self.restarts, weighing)
         inside, first = inside * weights, first * weights
         bounds, edges = block_bounds(list(map(len, observations)), self.chain.grain)
         if self.chain.grain > 1:

@@ -8,11 +8,13 @@ import numpy as np
 from dynseg_lab import semimarkov
 from dynseg_lab.arrays import Floats
 from dynseg_lab.linear import durations
+from dynseg_lab.linear.evidence import Evidence
 from dynseg_lab.linear.fits import Fits
 from dynseg_lab.linear.hybrid import Chain
 from dynseg_lab.linear.labelling import Labelling
 from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.prior import Prior
+from dynseg_lab.linear.weighing import Weighing
 
 # Pseudo-counts shared by each row of the transition matrix: few, so that free runs keep to what was seen.
 PRIOR_TRANSITIONS = 0.1
@@ -39,25 +41,29 @@ def chain_from(found: Labelling, min_length: int, max_length: int) -> Chain:
 
 
 def iterate(
-    frames: Frames, moments: Floats, chain: Chain, prior: Prior, share: float = 1.0
+    frames: Frames, moments: Floats, chain: Chain, prior: Prior, weighing: Weighing
 ) -> Iterator[Estimate]:
     """Ever better estimates, starting with the systems of (classes, moments). The objective never falls.
 
     Shrinkage and stability keep the M step from being an exact maximum, so a class keeps its old system
-    unless the new one is better. The systems' part of the objective is multiplied by `share`.
+    unless the new one is better.
     """
-    fits = Fits.stable(moments, prior)
-    priors = fits.log_priors(prior)
+
+    def assess(moments: Floats) -> tuple[Fits, Evidence, Floats]:
+        fits = Fits.stable(moments, prior)
+        return fits, Evidence.of(frames, fits, prior, weighing), weighing.share * fits.log_priors(prior)
+
+    fits, evidence, priors = assess(moments)
     while True:
-        found = posteriors(frames, share * fits.coefficients, chain, prior)
-        objective = sum(one.log_likelihood for one in found) + share * priors.sum() + _log_chain_prior(chain)
+        found = evidence.posteriors(chain)
+        objective = sum(one.log_likelihood for one in found) + priors.sum() + _log_chain_prior(chain)
         yield Estimate(fits, chain, float(objective))
 
-        moments = expected_moments(frames, found, prior)
-        proposed = Fits.stable(moments, prior)
-        new_priors = proposed.log_priors(prior)
-        better = np.sum((proposed.coefficients - fits.coefficients) * moments, axis=1) + new_priors > priors
-        fits, priors = fits.taking(proposed, better), np.where(better, new_priors, priors)
+        shares = memberships(found)
+        new_fits, new_evidence, new_priors = assess(evidence.moments(*shares))
+        better = new_evidence.totals(*shares) + new_priors > evidence.totals(*shares) + priors
+        fits, evidence = fits.taking(new_fits, better), evidence.taking(new_evidence, better)
+        priors = np.where(better, new_priors, priors)
 
         lengths = durations.complete_counts(
             chain.durations,
@@ -68,19 +74,9 @@ def iterate(
         chain = _fit_chain(chain.durations, np.sum([one.starts[0] for one in found], axis=0), moves, lengths)
 
 
-def posteriors(
-    frames: Frames, coefficients: Floats, chain: Chain, prior: Prior
-) -> list[semimarkov.Posteriors]:
-    """Those of each sequence, under the systems with these coefficients."""
-    inside, first = frames.log_densities(coefficients, prior.restarts, prior.position_weight)
-    pairs = zip(frames.split(inside), frames.split(first), strict=True)
-    return [semimarkov.posteriors(chain.scores(*pair)) for pair in pairs]
-
-
-def expected_moments(frames: Frames, found: list[semimarkov.Posteriors], prior: Prior) -> Floats:
-    """Each class's moments, with every frame weighted by its probability of belonging there."""
-    occupied, starts = np.vstack([one.frames for one in found]), np.vstack([one.starts for one in found])
-    return frames.weighted(occupied, starts, prior)
+def memberships(found: list[semimarkov.Posteriors]) -> tuple[Floats, Floats]:
+    """The (rows, classes) probabilities of being in a class and of starting it, over all the sequences."""
+    return np.vstack([one.frames for one in found]), np.vstack([one.starts for one in found])
 
 
 def _fit_chain(previous_durations: Floats, firsts: Floats, moves: Floats, lengths: Floats) -> Chain:

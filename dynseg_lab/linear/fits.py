@@ -9,7 +9,7 @@ from dynseg_lab.linear import kernels
 from dynseg_lab.linear.prior import Prior
 from dynseg_lab.linear.ridge import Ridge, largest_stable_radius
 from dynseg_lab.linear.system import LinearSystem
-from dynseg_lab.products import unpacked
+from dynseg_lab.products import triangle, unpacked
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,13 +19,11 @@ class Fits:
     Attributes:
         steps: (C, n, 1 + n + lags · n) g, Q and F side by side.
         starts: (C, n, 1 + n) the initial mean and covariance.
-        coefficients: (C, moments); a row's inner product with any moments is their log-likelihood.
         deltas: (C,) the δ of each F.
     """
 
     steps: Floats
     starts: Floats
-    coefficients: Floats
     deltas: Floats
 
     @classmethod
@@ -33,9 +31,8 @@ class Fits:
         """A system for each row of `moments`."""
         count, (n, m) = len(moments), prior.F.shape
         steps, starts = np.empty((count, n, 1 + n + m)), np.empty((count, n, 1 + n))
-        fits = cls(steps, starts, np.empty(moments.shape), np.full(count, prior.delta))
-        kernels.fit_systems(moments, prior, True, steps, starts, fits.coefficients)
-        return fits
+        kernels.fit_systems(moments, prior, True, steps, starts)
+        return cls(steps, starts, np.full(count, prior.delta))
 
     @classmethod
     def stable(cls, moments: Floats, prior: Prior) -> "Fits":
@@ -56,8 +53,25 @@ class Fits:
             extra = ridge.stable_delta(moments[c, 0])
             F[c], fits.deltas[c] = ridge.matrix(extra), np.hypot(prior.delta, extra)
         if (excess > 1).any():
-            kernels.fit_systems(moments, prior, False, fits.steps, fits.starts, fits.coefficients)
+            kernels.fit_systems(moments, prior, False, fits.steps, fits.starts)
         return fits
+
+    @property
+    def noises(self) -> Floats:
+        return self.steps[:, :, 1 : 1 + self.steps.shape[1]]
+
+    def coefficients(self, noises: Floats | None = None) -> Floats:
+        """(C, moments); a row's inner product with any moments is their log-likelihood.
+
+        `noises` takes the place of each Q.
+        """
+        steps, (count, n, size) = self.steps, self.steps.shape
+        if noises is not None:
+            steps = np.concatenate([steps[:, :, :1], noises, steps[:, :, 1 + n :]], axis=2)
+        out = np.empty((count, triangle(size) + triangle(1 + n)))
+        kernels.write_gaussians(steps, 0, out)
+        kernels.write_gaussians(self.starts, triangle(size), out)
+        return out
 
     def taking(self, other: "Fits", classes: Bools) -> "Fits":
         """These systems, with `other`'s in `classes`."""

@@ -10,7 +10,7 @@ WAITING, FIRST, SURPRISED, TOO_LONG, EXTENDED, UPDATED = range(6)
 
 @kernel
 def _whiten(matrix: Floats) -> float:
-    """Turn a covariance into the inverse of its Cholesky factor; return the log of the Gaussian's constant."""
+    """Turn a covariance into the inverse of its Cholesky factor; return the Gaussian's log constant."""
     n = len(matrix)
     constant, factor = -0.5 * n * np.log(2 * np.pi), np.empty((1, n))
     for i in range(n):
@@ -46,39 +46,38 @@ def _scatter(moments: Floats, row: int, first: int, size: int, centre: bool) -> 
 
 
 @kernel
-def _write_gaussian(model: Floats, width: int, out: Floats, row: int, first: int) -> None:
-    """Packed coefficients of log N(x | mean + matrix · past, covariance).
+def write_gaussians(models: Floats, first: int, out: Floats) -> None:
+    """Packed coefficients of each log N(x | mean + matrix · past, covariance), from the column `first` on.
 
-    `model` is those three side by side, as (mean, covariance, matrix) with `width` columns in the matrix.
+    A model is those three side by side, as (mean, covariance, matrix). The matrix may have no columns.
     """
-    n = len(model)
-    root, white = np.empty((n, n)), np.empty((1 + n + width, n))
-    for i in range(n):
-        for j in range(n):
-            root[i, j] = model[i, 1 + j]
-    constant = _whiten(root)
-    for a in range(len(white)):
+    _, n, size = models.shape
+    root, white = np.empty((n, n)), np.empty((size, n))
+    for c in range(len(out)):
         for i in range(n):
-            if 1 <= a <= n:
-                white[a, i] = root[i, a - 1]
-            else:
-                entry = 0.0
-                for k in range(i + 1):
-                    entry -= root[i, k] * model[k, a]
-                white[a, i] = entry
-        for b in range(a + 1):
-            entry = 0.0
+            for j in range(n):
+                root[i, j] = models[c, i, 1 + j]
+        constant = _whiten(root)
+        for a in range(size):
             for i in range(n):
-                entry -= white[a, i] * white[b, i]
-            out[row, first + a * (a + 1) // 2 + b] = entry / 2 if a == b else entry
-    out[row, first] += constant
+                if 1 <= a <= n:
+                    white[a, i] = root[i, a - 1]
+                else:
+                    entry = 0.0
+                    for k in range(i + 1):
+                        entry -= root[i, k] * models[c, k, a]
+                    white[a, i] = entry
+            for b in range(a + 1):
+                entry = 0.0
+                for i in range(n):
+                    entry -= white[a, i] * white[b, i]
+                out[c, first + a * (a + 1) // 2 + b] = entry / 2 if a == b else entry
+        out[c, first] += constant
 
 
 @kernel
-def fit_systems(
-    moments: Floats, prior: Prior, find_matrix: bool, steps: Floats, starts: Floats, coefficients: Floats
-) -> None:
-    """Identify a system from each row of `moments`, and write the coefficients of its log-likelihood.
+def fit_systems(moments: Floats, prior: Prior, find_matrix: bool, steps: Floats, starts: Floats) -> None:
+    """Identify a system from each row of `moments`.
 
     `steps` receives (g, Q, F) side by side and `starts` the initial (mean, covariance). F is equation 5,
     shrinking toward the prior's matrix; without `find_matrix` it is the one already in `steps`.
@@ -122,8 +121,6 @@ def fit_systems(
                 step[i, 1 + j] = step[j, 1 + i] = entry / (moments[c, 0] + prior.noise_frames)
                 entry = spread[i, j] + prior.spread_frames * prior.spread[i, j]
                 start[i, 1 + j] = start[j, 1 + i] = entry / (moments[c, initial] + prior.spread_frames)
-        _write_gaussian(step, m, coefficients, c, 0)
-        _write_gaussian(start, 0, coefficients, c, initial)
 
 
 @kernel

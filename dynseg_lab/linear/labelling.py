@@ -63,6 +63,9 @@ class Labelling:
         """In how few sequences a class occurs."""
         return int(np.bincount(np.unique([self.labels, self.sequences], axis=1)[0]).min())
 
+    def row_labels(self) -> Ints:
+        return np.repeat(self.labels, self.stops - self.starts)
+
     def compacted(self) -> "Labelling":
         """The classes numbered without gaps."""
         return replace(self, labels=np.unique(self.labels, return_inverse=True)[1])

@@ -11,14 +11,16 @@ from dynseg_lab.features import IMAGE_COMPONENTS, Projection, fit_projection
 from dynseg_lab.fitting import Progress, Stages
 from dynseg_lab.limits import check_limit
 from dynseg_lab.linear import em, outline
+from dynseg_lab.linear.channels import of_channels
 from dynseg_lab.linear.decoding import Decoder
 from dynseg_lab.linear.encoding import Encoding
+from dynseg_lab.linear.evidence import Evidence
 from dynseg_lab.linear.fits import Fits
 from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.outline import SEARCH_STEPS, Outline
 from dynseg_lab.linear.prior import make_prior
 from dynseg_lab.linear.regime import LIPS, SYSTEMS, Regime, choose_regime
-from dynseg_lab.linear.search import Merges
+from dynseg_lab.linear.search import MOST_INTERVALS, Merges
 from dynseg_lab.linear.settings import Settings
 from dynseg_lab.linear.subspace import Subspace, identify_subspace
 from dynseg_lab.linear.timescale import scales_to_try
@@ -30,7 +32,7 @@ from dynseg_lab.steps import coarsen, excerpts
 MAX_STEPS_PER_SEGMENT = 5000
 _TABLE_COMPONENTS, _MOST_LIP_COMPONENTS = 16, 11
 _WORTH_KEEPING = 0.01  # share of the variance
-_SEARCH_INTERVALS, _PAPER_INTERVALS = 200, 1000
+_PAPER_INTERVALS = 1000
 _SETTLED = 1e-3  # nats per step and dimension
 
 
@@ -53,16 +55,15 @@ def learn(
         # The merges are surer of the components; their segmentation then seeds the larger state.
         subspace = identify_subspace(observations, width + (width + 1) // 2)
         states = [subspace.states(y) for y in observations]
-        seeds = em.posteriors(
-            frames, weighing.share * Fits.of(moments, prior).coefficients, first.chain, prior
-        )
+        seeds = Evidence.of(frames, Fits.of(moments, prior), prior, weighing).posteriors(first.chain)
+        weighing = replace(weighing, tail=None, shape=None)  # both are sized for the components
         frames = Frames(states, weights=weights, grain=first.grain)
         prior = make_prior(states, given.preset, given.delta)._replace(position_weight=weighing.position)
-        moments = em.expected_moments(frames, seeds, prior)
+        moments = frames.weighted(*em.memberships(seeds), prior)
 
     objectives: list[float] = []
     least_gain = _SETTLED * weighing.share * frames.bounds[-1] * len(prior.F)
-    for estimate in em.iterate(frames, moments, first.chain, prior, weighing.share):
+    for estimate in em.iterate(frames, moments, first.chain, prior, weighing):
         objectives.append(estimate.objective)
         stages.report(Progress("EM", len(objectives) - 1, max(given.n_iterations, 1)))
         settled = len(objectives) > 1 and objectives[-1] - objectives[-2] < least_gain
@@ -123,7 +124,7 @@ def _features(recordings: list[Recording], n_components: int | None) -> tuple[Pr
     return projection, [projection.transform(recording.values) for recording in recordings]
 
 
-def _regime(given: Settings, features: list[Floats], lip_fps: float | None) -> tuple[Regime, int]:
+def _regime(given: Settings, features: list[Floats], lip_fps: float | None) -> Regime:
     # Given lengths must keep their meaning: several steps in the shortest, and a few to choose among.
     lengths = [given.min_length or np.inf, (given.max_length or np.inf) - (given.min_length or 0)]
     coarsest = max(1, int(min(*lengths, max(map(len, features))) // 4))
@@ -132,7 +133,7 @@ def _regime(given: Settings, features: list[Floats], lip_fps: float | None) -> t
 
 def _outline(given: Settings, features: list[Floats], lip_fps: float | None, stages: Stages) -> Outline:
     timing = given.preset, given.stride, given.min_length, given.max_length
-    regime, coarse = stages.run("time scale", timing, lambda: _regime(given, features, lip_fps))
+    regime = stages.run("time scale", timing, lambda: _regime(given, features, lip_fps))
     sample = excerpts([coarsen(x, regime.stride) for x in features], SEARCH_STEPS)
     room = min(sum(map(len, sample)) // 10, max(map(len, sample)) // 2)
     scales = scales_to_try([4] if given.paper else regime.shortest, room, *given.steps(regime.stride))
@@ -141,25 +142,23 @@ def _outline(given: Settings, features: list[Floats], lip_fps: float | None, sta
     channels = regime.name == SYSTEMS and not given.paper
     prior = make_prior(sample, given.preset, given.delta)
     weighing = wary_of_glitches(sample, prior) if channels else Weighing()
-    thresholds = {"merge_threshold": given.merge_threshold, "update_threshold": given.update_threshold}
     merges = Merges(
         Frames(sample, weights=[weighing.trust(x) for x in sample]),
         prior,
         [prior] if given.paper else [trial.of(prior) for trial in regime.trials],
-        thresholds,
-        _PAPER_INTERVALS if given.paper else _SEARCH_INTERVALS,
+        given.thresholds,
+        _PAPER_INTERVALS if given.paper else MOST_INTERVALS,
         weighted=not given.paper,
     )
     # The cache keeps these two dictionaries, and with them the merges that later stages come to need.
-    settings = given.delta, *thresholds.values()
-    merges.forwards = stages.run("forward merge", settings, lambda: {scales[0]: merges.forward(scales[0])})
-    merges.trees = stages.run("nearest merge", (), lambda: {(scales[0], 0): merges.tree(scales[0], 0)})
+    merges.forwards = stages.run("forward merge", (given.delta, given.thresholds), dict)
+    merges.trees = stages.run("nearest merge", (), dict)
 
     def classes() -> Outline:
         if given.paper:
             return outline.of_paper(merges, regime, scales[0], given.n_classes)
-        if channels:
-            return outline.of_channels(merges, regime, scales, given, features, coarse, weighing)
-        return outline.of_lips(merges, regime, scales, given.n_classes)
+        if lip_fps is None:
+            return of_channels(merges, regime, scales, given, features)
+        return outline.of_lips(merges, regime, scales, given.n_classes, lip_fps)
 
     return stages.run("classes", (given.n_classes, channels and given.observation), classes)

@@ -51,17 +51,19 @@ class Frames:
 
     def of_spans(self, starts: Ints, stops: Ints, groups: Ints, prior: Prior) -> Floats:
         """(groups, moments), pooling the rows [start, stop) that share a group."""
-        after = np.minimum(starts + self._opens(prior.restarts)[np.minimum(starts, len(self) - 1)], stops)
+        after = np.minimum(starts + self.opens(prior.restarts)[np.minimum(starts, len(self) - 1)], stops)
         steps, firsts = np.zeros((2, groups.max() + 1, self.n_step_moments))
         for rows, products in self._batches():
             add_spans(products, after - rows.start, stops - rows.start, groups, steps)
             add_spans(products, starts - rows.start, after - rows.start, groups, firsts)
         return self._join(steps, firsts, prior)
 
-    def weighted(self, occupied: Floats, starts: Floats, prior: Prior) -> Floats:
+    def weighted(
+        self, occupied: Floats, starts: Floats, prior: Prior, weights: Floats | float = 1.0
+    ) -> Floats:
         """(classes, moments) from the (rows, classes) probabilities of being in a class and starting it."""
-        opens = self._opens(prior.restarts)
-        within = np.maximum(occupied - starts * opens[:, None], 0)
+        opens = self.opens(prior.restarts)
+        within = weights * np.maximum(occupied - starts * opens[:, None], 0)
         steps = sum(within[rows].T @ products for rows, products in self._batches())
         return self._join(np.asarray(steps), starts[opens].T @ self._initial_products(opens), prior)
 
@@ -73,11 +75,12 @@ class Frames:
         step = coefficients[:, : self.n_step_moments].copy()
         step[:, : self.n_initial_moments] += position_weight * initial
         inside = np.vstack([products @ step.T for _, products in self._batches()])
-        first, opens = inside.copy(), self._opens(restarts)
+        first, opens = inside.copy(), self.opens(restarts)
         first[opens] = self._initial_products(opens) @ initial.T
         return inside, first
 
-    def _opens(self, restarts: bool) -> Bools:
+    def opens(self, restarts: bool) -> Bools:
+        """The rows where a segment would begin from its initial state."""
         opens = np.full(len(self), restarts)
         opens[self.edges[:-1]] = True
         return opens

@@ -159,17 +159,16 @@ def merge_down(
 
     Returns each merge's pair and cost, H(N) before each merge, and `MergeTree.history`.
     """
-    count, total, fits = len(moments), sizes.sum(), Fits.of(moments, prior)
-    cross = moments @ fits.coefficients.T
+    count, total, coefficients = len(moments), sizes.sum(), Fits.of(moments, prior).coefficients()
+    cross = moments @ coefficients.T
     own = np.diag(cross).copy()
     divergence = (own[:, None] - cross) / sizes[:, None]
     distance = (divergence + divergence.T) / 2
     history, merges = np.vstack([distance, np.zeros((count - keep, count))]), np.empty((count - keep, 4))
     for merge in range(count - keep):
         merges[merge] = first, *_ = kernels.pool_closest(distance, sizes, weighted, moments)
-        row = slice(first, first + 1)
-        kernels.fit_systems(moments[row], prior, True, fits.steps, fits.starts, fits.coefficients[row])
-        kernels.measure_from(first, moments, fits.coefficients, own, sizes, distance)
+        coefficients[first] = Fits.of(moments[first : first + 1], prior).coefficients()
+        kernels.measure_from(first, moments, coefficients, own, sizes, distance)
         history[count + merge] = distance[first]
     return merges[:, :2].astype(np.int64), merges[:, 2].copy(), merges[:, 3] / total**2, history
 

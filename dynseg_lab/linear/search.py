@@ -1,4 +1,4 @@
-"""Classes from the two merges.
+"""Drafts from the two merges.
 
 The paper cuts one tree. By default several time scales are tried, under several priors. Each tree is cut
 too finely and merged down, with re-segmentation in between.
@@ -6,11 +6,14 @@ too finely and merged down, with re-segmentation in between.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
+from typing import TypeVar
 
 import numpy as np
 
 from dynseg_lab.arrays import Floats, floats
 from dynseg_lab.intervals import Intervals, owners
+from dynseg_lab.linear.evidence import Evidence
 from dynseg_lab.linear.fits import Fits
 from dynseg_lab.linear.forward import ForwardMerge, forward_merge
 from dynseg_lab.linear.hybrid import Chain
@@ -19,10 +22,16 @@ from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.nearest import MergeTree, build_tree, interval_moments, merge_down
 from dynseg_lab.linear.prior import Prior, firmer
 from dynseg_lab.linear.timescale import Scale
+from dynseg_lab.linear.weighing import Weighing
 
+Judged = TypeVar("Judged")
+
+MOST_INTERVALS = 200
 # The prior that steadies the search would, as a judge, charge each class for being sharper than the pool.
-_JUDGING_FIRMNESS = 1 / 6
-_COUNTS_TO_CHOOSE_FROM = (24, 18, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)
+JUDGING_FIRMNESS = 1 / 6
+# How many times too many classes each round of re-segmentation has.
+_SURPLUS = (4, 3, 2.3, 1.8, 1.4, 1.1, 1, 1)
+COUNTS_TO_CHOOSE_FROM = (24, 18, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)
 
 
 @dataclass(eq=False)
@@ -56,22 +65,18 @@ class Merges:
             self.trees[scale, trial] = build_tree(self.frames, intervals, self.trials[trial], self.weighted)
         return self.trees[scale, trial]
 
+    def drafts(self, scales: list[Scale], n_classes: int | None) -> list["Draft"]:
+        """Those of every trial at each of `scales`."""
+        starts = product(scales, range(len(self.trials)))
+        return [draft for start in starts for draft in _descend(self, *start, n_classes)]
+
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """A labelling of every step, with what is needed to compare it with others.
-
-    Attributes:
-        scale, trial: The merges that it came from.
-        dynamics, positions: Log-likelihood of the steps under their class's system, and of the frames
-            under their class's Gaussian.
-    """
+    """A labelling of every step, and the time scale at which it was found."""
 
     scale: Scale
-    trial: int
     labelling: Labelling
-    dynamics: float
-    positions: float
 
 
 def thinned(intervals: Intervals, most: int) -> Intervals:
@@ -80,15 +85,13 @@ def thinned(intervals: Intervals, most: int) -> Intervals:
     return Intervals(intervals.sequences[kept], intervals.starts[kept], intervals.stops[kept])
 
 
-def descend(
-    merges: Merges, scale: Scale, trial: int, n_classes: int | None, surplus: tuple[float, ...]
-) -> Iterator[Draft]:
+def _descend(merges: Merges, scale: Scale, trial: int, n_classes: int | None) -> Iterator[Draft]:
     """Drafts with ever fewer classes: all of them if `n_classes` is None, else the last.
 
-    Each round merges down to the next `surplus` times `n_classes`, then re-segments.
+    Each round merges down a little, then re-segments.
     """
     frames, prior, tree = merges.frames, merges.trials[trial], merges.tree(scale, trial)
-    counts = _COUNTS_TO_CHOOSE_FROM if n_classes is None else [int(np.ceil(f * n_classes)) for f in surplus]
+    counts = COUNTS_TO_CHOOSE_FROM if n_classes is None else [int(np.ceil(f * n_classes)) for f in _SURPLUS]
     counts = [min(count, len(tree)) for count in counts]
     moments = interval_moments(frames, tree.intervals, tree.cut(counts[0]), prior)
     for done, count in enumerate(counts, 1):
@@ -100,25 +103,49 @@ def descend(
         found = resegment(frames, moments, chain, prior)
         moments = found.moments(frames, prior)
         if n_classes is None or done == len(counts):
-            yield Draft(scale, trial, found, *likelihoods(frames, moments, merges.prior))
+            yield Draft(scale, found)
 
 
 def resegment(frames: Frames, moments: Floats, chain: Chain, prior: Prior, share: float = 1.0) -> Labelling:
     """The likeliest labelling under the systems of `moments`. Classes that it does not use are dropped."""
-    coefficients = share * Fits.of(moments, prior).coefficients
-    densities = frames.log_densities(coefficients, prior.restarts, prior.position_weight)
-    return Labelling.likeliest(chain.scores(*densities), frames.edges).compacted()
+    return Evidence.of(frames, Fits.of(moments, prior), prior, Weighing(share)).likeliest(chain).compacted()
 
 
 def likelihoods(frames: Frames, moments: Floats, prior: Prior) -> tuple[float, float]:
-    """`Draft.dynamics` and `Draft.positions` of classes with these moments."""
+    """Of the steps under their class's system, and of the frames under their class's Gaussian."""
     steps = moments[:, : frames.n_step_moments]
     both = np.hstack([steps, steps[:, : frames.n_initial_moments]])
-    terms = np.sum(both * Fits.of(both, firmer(prior, _JUDGING_FIRMNESS)).coefficients, axis=0)
+    terms = np.sum(both * Fits.of(both, firmer(prior, JUDGING_FIRMNESS)).coefficients(), axis=0)
     return float(terms[: frames.n_step_moments].sum()), float(terms[frames.n_step_moments :].sum())
 
 
-def tree_of_runs(frames: Frames, found: Labelling, prior: Prior, most: int, *, by_shape: bool) -> MergeTree:
+def gains(frames: Frames, found: Labelling, prior: Prior) -> tuple[float, float]:
+    """How far the `likelihoods` of `found` exceed those of a single class."""
+    moments = found.moments(frames, prior)
+    apart, pooled = (likelihoods(frames, rows, prior) for rows in (moments, moments.sum(axis=0)[None]))
+    return apart[0] - pooled[0], apart[1] - pooled[1]
+
+
+def n_parameters(frames: Frames) -> float:
+    """Of one class's F, g and Q, about."""
+    n = frames.sequences[0].shape[1]
+    return (frames.lags + 0.5) * n * (n + 1)
+
+
+def class_penalty(frames: Frames) -> float:
+    """What the Bayesian information criterion charges for one class."""
+    return float(n_parameters(frames) * np.log(len(frames)) / 2)
+
+
+def best_first(
+    drafts: list[Judged], merits: list[float], counts: list[int], n_classes: int | None
+) -> list[Judged]:
+    """Those with as nearly `n_classes` as any has, or with the count of the best if that is None."""
+    count = counts[int(np.argmax(merits))] if n_classes is None else max(counts)
+    return [drafts[i] for i in np.argsort(np.negative(merits), kind="stable") if counts[i] == count]
+
+
+def tree_of_runs(frames: Frames, found: Labelling, prior: Prior, *, by_shape: bool) -> MergeTree:
     """The nearest merge again, of re-segmented intervals, which no longer straddle two movements.
 
     One short movement of the lips cannot fix a matrix, and its guesses swamp equation 10. `by_shape` holds
@@ -126,5 +153,5 @@ def tree_of_runs(frames: Frames, found: Labelling, prior: Prior, most: int, *, b
     """
     if by_shape:
         steady = firmer(prior, len(frames) / 2 / prior.noise_frames)
-        prior = steady._replace(spread_frames=_JUDGING_FIRMNESS * prior.spread_frames)
-    return build_tree(frames, thinned(found.runs().intervals(frames), most), prior, True)
+        prior = steady._replace(spread_frames=JUDGING_FIRMNESS * prior.spread_frames)
+    return build_tree(frames, thinned(found.runs().intervals(frames), MOST_INTERVALS), prior, True)

@@ -21,6 +21,10 @@ class Settings:
     def paper(self) -> bool:
         return self.preset == "paper"
 
+    @property
+    def thresholds(self) -> dict[str, float | None]:
+        return {"merge_threshold": self.merge_threshold, "update_threshold": self.update_threshold}
+
     def steps(self, stride: int) -> tuple[int | None, int | None]:
         """`min_length` and `max_length` in steps."""
         shortest = self.min_length and max(2, -(-self.min_length // stride))

@@ -1,0 +1,144 @@
+"""Systems that take turns and differ in how they move.
+
+Drafts come from the paper's merges, which find classes that sit apart, and from departures, which find those
+that overlap. All are refined and judged in one way, with as many lags as prove worth their parameters.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dynseg_lab.arrays import Floats
+from dynseg_lab.linear import em, search
+from dynseg_lab.linear.departures import departure_labellings
+from dynseg_lab.linear.evidence import Evidence
+from dynseg_lab.linear.fits import Fits
+from dynseg_lab.linear.hybrid import Chain
+from dynseg_lab.linear.labelling import Labelling
+from dynseg_lab.linear.moments import Frames
+from dynseg_lab.linear.outline import Outline
+from dynseg_lab.linear.prior import Prior, firmer, with_lags
+from dynseg_lab.linear.regime import SYSTEMS
+from dynseg_lab.linear.search import Draft, Merges
+from dynseg_lab.linear.timescale import Scale
+from dynseg_lab.linear.weighing import wary_of_noise
+
+_MOST_LAGS, _LARGEST_STATE = 3, 24
+_MERGED_SCALES, _FINALISTS, _ROUNDS = 3, 4, 2
+_DEPARTURE_COUNTS = [2, 3, 4, 5, 6, 7, 8, 10]
+# Nats for a change of class, and more for each dimension.
+_SWITCH_COST, _SWITCH_COST_EACH = 3.0, 0.5
+_CLASS_COST, _GIVEAWAY_COST = 0.35, 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A refined draft. In its classes' `moments`, wild steps count for less."""
+
+    scale: Scale
+    labelling: Labelling
+    moments: Floats
+    merit: float
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """Drafts of `frames`, judged under one `prior` and so with one number of lags."""
+
+    frames: Frames
+    prior: Prior
+    n_classes: int | None
+
+    def departures(self, scales: list[Scale]) -> list[Draft]:
+        counts = [self.n_classes] if self.n_classes else _DEPARTURE_COUNTS
+        return [
+            Draft(scale, found)
+            for scale in scales
+            for found in departure_labellings(
+                self.frames, self.prior, max(2, 2 * scale.shortest // 3), counts
+            )
+        ]
+
+    def ranked(self, drafts: list[Draft]) -> list[Candidate]:
+        """Best first, after a round of refinement for all and more for the most promising."""
+        entered = [
+            self._refined(draft.scale, draft.labelling.moments(self.frames, self.prior), 1)
+            for draft in drafts
+        ]
+        promising = sorted(entered, key=lambda one: (self.n_classes and one.labelling.n_classes, one.merit))
+        finalists = [self._refined(one.scale, one.moments, _ROUNDS) for one in promising[-_FINALISTS:]]
+        merits, counts = [one.merit for one in finalists], [one.labelling.n_classes for one in finalists]
+        return search.best_first(finalists, merits, counts, self.n_classes)
+
+    def deepened(self, found: Labelling) -> "Contest":
+        """The contest with the number of lags that the Bayesian information criterion picks for `found`."""
+        sequences, n = self.frames.sequences, len(self.prior.F)
+        best, cost = self, found.n_classes * n * n * np.log(len(self.frames)) / 2
+        for lags in range(2, min(_MOST_LAGS, _LARGEST_STATE // n) + 1):
+            deeper = replace(
+                self, frames=Frames(sequences, lags=lags), prior=with_lags(self.prior, sequences, lags)
+            )
+            if deeper._likelihood(found) - best._likelihood(found) < cost:
+                break
+            best = deeper
+        return best
+
+    def _evidence(self, moments: Floats, prior: Prior) -> Evidence:
+        return Evidence.of(self.frames, Fits.of(moments, prior), prior, wary_of_noise(prior))
+
+    def _moments(self, evidence: Evidence, found: Labelling) -> Floats:
+        members = np.eye(evidence.inside.shape[1])[found.row_labels()]
+        return evidence.moments(members, members)[np.unique(found.labels)]
+
+    def _likelihood(self, found: Labelling, moments: Floats | None = None) -> float:
+        if moments is None:
+            moments = self._moments(self._evidence(found.moments(self.frames, self.prior), self.prior), found)
+        inside = self._evidence(moments, firmer(self.prior, search.JUDGING_FIRMNESS)).inside
+        return float(np.take_along_axis(inside, found.row_labels()[:, None], axis=1).sum())
+
+    def _refined(self, scale: Scale, moments: Floats, rounds: int) -> Candidate:
+        for _ in range(rounds):
+            evidence = self._evidence(moments, self.prior)
+            even = Chain.uniform(len(moments), scale.shortest, min(2 * scale.shortest - 1, scale.longest))
+            found = evidence.likeliest(replace(even, transition=(even.transition + np.eye(len(moments))) / 2))
+            moments, found = self._moments(evidence, found), found.compacted()
+        costs = (
+            found.n_switches * (_SWITCH_COST + _SWITCH_COST_EACH * len(self.prior.F))
+            + found.n_classes * _CLASS_COST * search.class_penalty(self.frames)
+            + _GIVEAWAY_COST * self._giveaway(found)
+        )
+        return Candidate(scale, found, moments, self._likelihood(found, moments) - costs)
+
+    def _giveaway(self, found: Labelling) -> float:
+        """How much a slow state's place already tells of the class, in nats.
+
+        Such classes may be only straight pieces of one curved law, as when they follow an animal's heading.
+        """
+        sizes = np.bincount(found.labels, found.stops - found.starts)
+        entropy = -sizes @ np.log(sizes / sizes.sum())
+        noise, spread = np.linalg.slogdet([self.prior.noise, self.prior.spread])[1]
+        persistence = 1 - np.exp((noise - spread) / len(self.prior.F))
+        return float(persistence**2 * min(search.gains(self.frames, found, self.prior)[1], entropy))
+
+
+def compete(
+    contest: Contest, merges: Merges, scales: list[Scale], probe: list[Draft], *, with_lags: bool
+) -> tuple[Contest, Candidate]:
+    """The winner, and the contest that it won. `probe` holds the departures at the first scale."""
+    drafts = (
+        probe + contest.departures(scales[1:]) + merges.drafts(scales[:_MERGED_SCALES], contest.n_classes)
+    )
+    ranked = contest.ranked(drafts)
+    if with_lags and (deeper := contest.deepened(ranked[0].labelling)) is not contest:
+        kept = [Draft(one.scale, one.labelling) for one in ranked[:2]]
+        return deeper, deeper.ranked(kept + deeper.departures(scales))[0]
+    return contest, ranked[0]
+
+
+def outline_of(contest: Contest, best: Candidate, merges: Merges, stride: int) -> Outline:
+    scale, prior = best.scale, contest.prior
+    chain = em.chain_from(best.labelling.rechunked(scale.longest), scale.shortest, scale.longest)
+    tree = search.tree_of_runs(merges.frames, best.labelling, merges.prior, by_shape=False)
+    return Outline(
+        SYSTEMS, stride, prior, best.moments, chain, merges.forward(scale), tree, wary_of_noise(prior)
+    )
