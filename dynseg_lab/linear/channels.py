@@ -3,7 +3,8 @@
 import numpy as np
 
 from dynseg_lab.arrays import Floats
-from dynseg_lab.linear import switching
+from dynseg_lab.bouts import worth
+from dynseg_lab.linear import search, switching
 from dynseg_lab.linear.activities import find_activities
 from dynseg_lab.linear.labelling import Labelling
 from dynseg_lab.linear.moments import Frames
