@@ -21,12 +21,18 @@ def features_seen(model: GPHSMM, recording: Recording) -> tuple[Floats, list[str
     encoder = model.encoders_[0]
     assert encoder.projection is not None
     features = encoder.encode(encoder.match(single_role([recording])), model.stride_).features
+    features = features @ encoder.to_present
     count = features.shape[1]
     are_channels = np.array_equal(encoder.projection.basis, np.eye(count))
     names = (are_channels and recording.channels) or [
         f"{'channel' if are_channels else 'component'} {i + 1}" for i in range(count)
     ]
     return features[:, :MOST_SHOWN_FEATURES], list(names[:MOST_SHOWN_FEATURES])
+
+
+def quantity_seen(model: GPHSMM) -> str:
+    """What `features_seen` holds. Dynamics are shown as the positions that they explain."""
+    return "velocities" if model.features_ == "velocities" else "positions"
 
 
 def excerpt_frames(model: GPHSMM) -> int:
@@ -54,8 +60,8 @@ def tabulate(model: GPHSMM, excerpt: Recording, weight: float = 1.0) -> ForwardT
         terms=terms,
         features=features,
         feature_names=names,
-        quantity=str(model.features_),
-        shapes=own.motion.means[..., : len(names)],
+        quantity=quantity_seen(model),
+        shapes=(own.motion.means @ model.encoders_[0].to_present)[..., : len(names)],
         classes=own.classes,
         step_frames=model.stride_,
     )

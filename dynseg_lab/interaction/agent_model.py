@@ -9,7 +9,7 @@ from dynseg_lab.arrays import Floats, Ints
 from dynseg_lab.interaction.counts import Counts
 from dynseg_lab.interaction.coupling import Coupling, PartnerView
 from dynseg_lab.interaction.encoding import Track
-from dynseg_lab.interaction.motion import MotionModel, fit_motion
+from dynseg_lab.interaction.motion import MotionModel, fit_curves
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts
 from dynseg_lab.interaction.utterances import with_slips
@@ -103,9 +103,8 @@ def estimate(
     if own.sums.shape[2]:
         seen = sum(counts[1:], counts[0]) if settings.pooled_motion else own
         moments = seen.steps[classes], seen.sums[classes], seen.squares[classes]
-        motion = fit_motion(
-            *moments, settings.kernel_width, settings.noise, settings.floors[agent], settings.weights[agent]
-        )
+        curves = fit_curves(*moments, settings.kernel_width, settings.noise, settings.floors[agent])
+        motion = MotionModel(*curves, settings.weights[agent], settings.n_past[agent])
     if speaks:
         heard = np.sum([each.words for each in counts], axis=0)[classes]
         words = _smoothed(

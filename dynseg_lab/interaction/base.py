@@ -54,14 +54,14 @@ class BaseGPHSMM(Segmenter):
         hints = Hints(features, given["n_components"], given["min_length"], given["max_length"], paper)
         with one_blas_thread():
             surveys = stages.run("Finding the first pieces", (hints,), lambda: survey(roles, hints))
-            plan = make_plan(roles, surveys, given)
+            plan = make_plan(roles, surveys, hints, given)
             layout = layout_of(roles, plan.settings.stride)
             watch = self._watcher(stages, layout, plan, given) if progress else None
             counts = given["n_restarts"], given["n_sweeps"]
             runs = run_restarts(plan, *counts, given["random_state"], given["n_jobs"], watch, cancel)
             best = max(runs, key=lambda run: run.merit)
             answer = conclude(plan, best.states[-1])
-        self.encoders_ = [found.encoder for found in surveys]
+        self.encoders_ = plan.encoders
         self.restart_scores_ = np.array([run.merit for run in runs])
         self.cancelled_ = any(len(run.states) <= given["n_sweeps"] for run in runs)
         states = [
@@ -200,14 +200,14 @@ class BaseGPHSMM(Segmenter):
         return {int(c): class_curve(model, encoder, row, self.stride_) for row, c in enumerate(model.classes)}
 
     def _describe(self, agent: int) -> dict[int, str]:
-        curves, habits, names = self._curves(agent), self.habits_[agent], {}
-        for row, c in enumerate(self.agent_models_[agent].classes.tolist()):
+        self._check_fitted()
+        model, encoder, habits = self.agent_models_[agent], self.encoders_[agent], self.habits_[agent]
+        names = {}
+        for row, c in enumerate(model.classes.tolist()):
             parts = [f"“{' '.join(habits.phrases[row])}”"] if habits.phrases[row] else []
-            if curves:
-                parts.append(
-                    describe_movement(curves[c], habits.shift[row], self.encoders_[agent], self.stride_)
-                )
-            name = ", ".join(filter(None, parts)) or ("a slight movement" if curves else "silence")
+            if model.motion:
+                parts.append(describe_movement(model, encoder, row, habits.shift[row], self.stride_))
+            name = ", ".join(filter(None, parts)) or ("a slight movement" if model.motion else "silence")
             names[c] = "rest" if c == self.rest_class_ else name
         return names
 

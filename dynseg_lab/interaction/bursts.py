@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynseg_lab.arrays import Floats, Ints
-from dynseg_lab.interaction.pieces import burst_shapes
+from dynseg_lab.interaction.pieces import burst_shapes, wiggle
 from dynseg_lab.interaction.smoothing import (
     filtered,
     signal_shares,
@@ -60,11 +60,10 @@ def find_bursts(values: Floats, bounds: Ints, width: float, *, expected: bool) -
     distinct = found.contrast > _CLEAR / 2 and len(found.starts) > 2
     if expected:
         return found if rests or (distinct and _repeat(values, found)) else None
-    return (
-        found
-        if rests and distinct and (_repeat(values, found) or level_changes(values, found) is not None)
-        else None
-    )
+    # A burst that holds many cycles is a bout of some activity, not one action.
+    if not (rests and distinct) or wiggle(values, found.starts, found.stops) > 0.5:
+        return None
+    return found if _repeat(values, found) or level_changes(values, found) is not None else None
 
 
 def level_changes(values: Floats, bursts: Bursts) -> Ints | None:

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import pdist
 
-from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.arrays import Floats, Ints, kernel
+from dynseg_lab.intervals import owners
 
 _MOST_PIECES_FOR_TREE = 600
 _MOST_CLASSES_CHOSEN = 30
@@ -19,13 +18,14 @@ class Tree:
     """Ward's merges of a sample of the descriptors.
 
     Attributes:
+        merges: The pairs that are joined in turn; the first of a pair lives on.
         gains: The share of the descriptors' energy that the first, second, ... class explains. Shares, unlike
             likelihoods, weigh words against motion alike at any frame rate and noise.
     """
 
     descriptors: Floats
     sample: Floats
-    merges: Floats
+    merges: Ints
     gains: Floats
 
     def natural_count(self) -> int:
@@ -40,7 +40,8 @@ class Tree:
         if count == 1:
             return np.zeros(len(self.descriptors), np.int64)
         if rng is None:
-            centres = _centres(self.sample, fcluster(self.merges, count, "maxclust") - 1)
+            size = len(self.sample)
+            centres = _centres(self.sample, owners(self.merges[: max(size - count, 0)], size))
         else:
             centres = _spread_centres(self.sample, count, rng)
         labels = _nearest(self.descriptors, centres)
@@ -51,34 +52,6 @@ class Tree:
         return labels
 
 
-def average_linkage_labels(descriptors: Floats, sizes: Ints, count: int, least_size: float) -> Ints:
-    """Classes of unequal size, where Ward's tree would split the common ones and lump the rare.
-
-    The tree is cut finer until `count` branches reach `least_size`; smaller ones join the nearest of those.
-    """
-    descriptors, chosen = descriptors.round(6), _sample(len(descriptors))
-    sample, weights = descriptors[chosen], sizes[chosen] * sizes.sum() / sizes[chosen].sum()
-    if len(sample) <= count:
-        return _nearest(descriptors, sample)
-    merges, best, smallest = linkage(pdist(sample), "average"), chosen, -1.0
-    for branches in range(count, min(len(sample), 4 * count) + 1):
-        labels = fcluster(merges, branches, "maxclust") - 1
-        reached = np.sort(np.bincount(labels, weights, count))[-count]
-        if reached > smallest:
-            best, smallest = labels, reached
-        if reached >= least_size:
-            break
-    members = (np.argsort(-np.bincount(best, weights), kind="stable")[:count, None] == best) * weights
-    return _nearest(descriptors, members @ sample / members.sum(axis=1, keepdims=True))
-
-
-def distinct_count(descriptors: Floats, distance: float) -> int:
-    """The number of groups that lie, on average, more than `distance` apart."""
-    sample = descriptors[_sample(len(descriptors))]
-    heights = linkage(pdist(sample), "average")[:, 2] if len(sample) > 1 else np.zeros(0)
-    return min(int((heights > distance).sum()) + 1, _MOST_CLASSES_CHOSEN)
-
-
 def _sample(n_pieces: int) -> Ints:
     return np.sort(np.random.default_rng(0).permutation(n_pieces)[:_MOST_PIECES_FOR_TREE])
 
@@ -87,17 +60,59 @@ def grow_tree(descriptors: Floats) -> Tree:
     # Rounding keeps ties as ties, whatever units the data came in.
     descriptors = descriptors.round(6)
     sample = descriptors[_sample(len(descriptors))]
-    merges = linkage(pdist(sample), "ward") if len(sample) > 1 else np.zeros((0, 4))
-    gains = np.append(len(sample) * (sample.mean(axis=0) ** 2).sum(), merges[::-1, 2] ** 2 / 2)
+    merges, losses = ward_merges(sample)
+    gains = np.append(len(sample) * (sample.mean(axis=0) ** 2).sum(), losses[::-1])
     return Tree(descriptors, sample, merges, gains / (gains.sum() + 1e-12))
+
+
+def ward_merges(points: Floats) -> tuple[Ints, Floats]:
+    """Each pair of groups that Ward's method joins, and the sum of squares that this adds.
+
+    Importing SciPy's version would take longer than a fit.
+    """
+    centred = points - points.mean(axis=0)
+    products = centred @ centred.T
+    costs = np.maximum((np.diag(products) + np.diag(products)[:, None]) / 2 - products, 0)
+    np.fill_diagonal(costs, np.inf)
+    count = len(points)
+    merges, losses = np.empty((count - 1, 2), np.int64), np.empty(count - 1)
+    _join_cheapest(costs, np.ones(count), costs.argmin(axis=1), merges, losses)
+    return merges, losses
+
+
+@kernel
+def _join_cheapest(costs: Floats, sizes: Floats, nearest: Ints, merges: Ints, losses: Floats) -> None:
+    """A joined group is never nearer to a third than both its parts were, so most of `nearest` holds."""
+    count = len(sizes)
+    for merge in range(count - 1):
+        kept, loss = 0, np.inf
+        for i in range(count):
+            if sizes[i] > 0 and costs[i, nearest[i]] < loss:
+                kept, loss = i, costs[i, nearest[i]]
+        absorbed = nearest[kept]
+        merges[merge, 0], merges[merge, 1], losses[merge] = kept, absorbed, loss
+        one, other = sizes[kept], sizes[absorbed]
+        sizes[kept], sizes[absorbed] = one + other, 0.0
+        for i in range(count):
+            size = sizes[i]
+            if size > 0:
+                cost = (one + size) * costs[kept, i] + (other + size) * costs[absorbed, i] - size * loss
+                costs[kept, i] = costs[i, kept] = cost / (one + other + size)
+                costs[i, absorbed] = np.inf
+        for i in range(count):
+            if sizes[i] > 0 and (nearest[i] == kept or nearest[i] == absorbed):
+                lowest = np.inf
+                for j in range(count):
+                    if costs[i, j] < lowest:
+                        nearest[i], lowest = j, costs[i, j]
 
 
 def share_classes(trees: list[Tree], total: int) -> list[int]:
     """At least one class per tree, and the rest of `total` to the splits that gain most."""
     gains = np.concatenate([tree.gains[1:] for tree in trees])
-    owners = np.repeat(np.arange(len(trees)), [len(tree.gains) - 1 for tree in trees])
+    sources = np.repeat(np.arange(len(trees)), [len(tree.gains) - 1 for tree in trees])
     best = np.argsort(-gains, kind="stable")[: max(total - len(trees), 0)]
-    return [int(n) + 1 for n in np.bincount(owners[best[gains[best] > 1e-9]], minlength=len(trees))]
+    return [int(n) + 1 for n in np.bincount(sources[best[gains[best] > 1e-9]], minlength=len(trees))]
 
 
 def _centres(points: Floats, labels: Ints) -> Floats:

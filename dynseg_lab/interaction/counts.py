@@ -9,6 +9,9 @@ from dynseg_lab.interaction.encoding import Track
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts
 
+# The label of segments that count for nothing.
+UNLABELLED = -1
+
 
 @dataclass(frozen=True, eq=False)
 class Counts:
@@ -64,7 +67,7 @@ def tally(track: Track, cuts: Cuts, settings: Settings) -> Counts:
     )
     if len(track.word_ids):
         speakers = cuts.labels[np.searchsorted(cuts.stops, track.word_steps, side="right")]
-        np.add.at(counts.words, (speakers, track.word_ids), 1)
+        np.add.at(counts.words, (speakers, track.word_ids), speakers != UNLABELLED)
     return counts
 
 
@@ -86,6 +89,9 @@ def _tally(
     n_features = features.shape[1]
     for segment in range(len(stops)):
         stop, c = stops[segment], labels[segment]
+        if c == UNLABELLED:
+            start, recording, previous = stop, recording + (stop == bounds[recording]), len(steps)
+            continue
         for k in range(stop - start):
             t = start + k
             steps[c, k] += 1

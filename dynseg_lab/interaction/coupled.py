@@ -95,7 +95,7 @@ class CoupledGPHSMM(BaseGPHSMM):
 
     @property
     def features_(self) -> dict[str, str | None]:
-        """For each agent "positions" or "velocities", or None if it has no motion."""
+        """For each agent "positions", "velocities" or "dynamics", or None if it has no motion."""
         self._check_fitted()
         return {encoder.name: encoder.features for encoder in self.encoders_}
 

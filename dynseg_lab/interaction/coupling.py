@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.special import gammaln
 
 from dynseg_lab.arrays import Bools, Floats, Ints
 from dynseg_lab.interaction.settings import Settings
@@ -104,9 +103,9 @@ def find_lags(labels: Ints, seen: Ints, shares: Floats, rest: int) -> tuple[Floa
     met = np.bincount(cells.ravel(), minlength=len(classes) * n_lags * n_classes)
     met, base = met.reshape(len(classes), n_lags, n_classes), np.maximum(shares, 1e-3)
     # The log Bayes factor of "this class has its own partners" (Dirichlet) against "partners come by chance".
-    sizes = np.arange(len(active) + 1)[:, None]
-    terms = gammaln(sizes + base) - gammaln(base) - sizes * np.log(base)
-    evidence = terms[met, np.arange(n_classes)].sum(axis=2) - gammaln(np.bincount(rows) + 1)[:, None]
+    terms = np.cumsum(np.log1p(np.append(0, np.arange(len(active)))[:, None] / base), axis=0)
+    log_factorials = np.cumsum(np.log(np.arange(len(active) + 1).clip(1)))
+    evidence = terms[met, np.arange(n_classes)].sum(axis=2) - log_factorials[np.bincount(rows), None]
     # Of two lags that explain as much, as in a strictly periodic game, the shorter is the cause.
     evidence *= 1 - 0.1 * np.abs(np.linspace(-1, 1, n_lags))
     price, overall = np.log(n_lags), evidence.sum(axis=0)

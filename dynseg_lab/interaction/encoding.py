@@ -8,6 +8,7 @@ from dynseg_lab.arrays import Bools, Floats, Ints, floats
 from dynseg_lab.errors import InputError
 from dynseg_lab.features import Projection, channel_scale, fit_projection
 from dynseg_lab.inputs import match_channels
+from dynseg_lab.interaction.memory import learn_memory, recalled
 from dynseg_lab.interaction.roles import Role
 from dynseg_lab.interaction.smoothing import despiked, filtered, slope_filter
 from dynseg_lab.interaction.spans import block_edges, block_means, covered
@@ -59,6 +60,7 @@ class Encoder:
         smoothing: The width, in frames, over which velocities are taken; 0 if the features are positions.
         scale: (D,) the size of one unit of each feature, in positions or positions per frame.
         phrasing: None for an agent without words.
+        memory: From `learn_memory`, if the features are dynamics.
     """
 
     name: str
@@ -67,10 +69,27 @@ class Encoder:
     smoothing: float
     scale: Floats
     phrasing: Phrasing | None
+    memory: Floats | None = None
 
     @property
     def features(self) -> str | None:
-        return None if self.projection is None else "velocities" if self.smoothing else "positions"
+        if self.projection is None:
+            return None
+        return "dynamics" if self.memory is not None else "velocities" if self.smoothing else "positions"
+
+    @property
+    def n_past(self) -> int:
+        """How many of the features, the first ones, describe earlier steps."""
+        return 0 if self.memory is None else len(self.memory) - len(self.scale)
+
+    @property
+    def to_present(self) -> Floats:
+        """The matrix that takes rows of features back to the step's own positions or velocities."""
+        return np.eye(len(self.scale)) if self.memory is None else np.linalg.inv(self.memory)[self.n_past :].T
+
+    def with_memory(self, role: Role, stride: int) -> "Encoder":
+        track = self.encode(role, stride)
+        return replace(self, memory=learn_memory(track.features, track.bounds))
 
     def match(self, role: Role) -> Role:
         """New data with this agent's channels, at this rate."""
@@ -99,9 +118,12 @@ class Encoder:
             continuing[1:] = speaking[1:] & speaking[:-1]
             continuing[np.searchsorted(edges, spoken.starts, side="right") - 1] = False
             steps, ids = steps[spoken.ids >= 0], spoken.ids[spoken.ids >= 0]
+        step_bounds, features = np.searchsorted(edges, bounds), block_means(features, edges)
+        if self.memory is not None:
+            features = recalled(features, step_bounds, self.memory)
         return Track(
-            np.searchsorted(edges, bounds),
-            floats(block_means(features, edges)),
+            step_bounds,
+            floats(features),
             speaking,
             continuing,
             steps,

@@ -24,12 +24,15 @@ class MotionModel:
         inflation: (C, K) 1 plus the GP's posterior variance over the noise's.
         noise: (C, D, D).
         weight: The factor on every log density.
+        n_past: The density is that of the other features given the first so many, which are earlier steps.
+            Errors about the curve then follow a linear system of the class's own.
     """
 
     means: Floats
     inflation: Floats
     noise: Floats
     weight: float
+    n_past: int = 0
 
     @cached_property
     def _expansion(self) -> tuple[Floats, Floats, Floats]:
@@ -41,9 +44,10 @@ class MotionModel:
         n_classes, longest, n_features = self.means.shape
         roots = np.linalg.cholesky(self.noise)
         inverses = np.linalg.inv(roots)
+        inverses[:, : self.n_past] = 0  # Each row of a triangular whitening is given those above it.
         white_means = inverses @ self.means.transpose(0, 2, 1)
-        log_volume = np.log(np.einsum("cii->ci", roots)).sum(axis=1, keepdims=True)
-        log_volume = log_volume + n_features / 2 * np.log(2 * np.pi * self.inflation)
+        log_volume = np.log(np.einsum("cii->ci", roots)[:, self.n_past :]).sum(axis=1, keepdims=True)
+        log_volume = log_volume + (n_features - self.n_past) / 2 * np.log(2 * np.pi * self.inflation)
         curvature = -0.5 * self.weight / self.inflation
         padded = np.zeros((n_classes, 2 + n_features, -(-longest // WIDE_LANES) * WIDE_LANES))
         terms = padded[:, :, :longest]
@@ -67,22 +71,16 @@ class MotionModel:
         return table[1 + row : -LANES].reshape(len(features), *self.inflation.shape)
 
 
-def fit_motion(
-    steps: Floats,
-    sums: Floats,
-    squares: Floats,
-    width: float,
-    noise: float | None,
-    floor: float,
-    weight: float,
-) -> MotionModel:
-    """The exact posterior of each class's curve, and its noise covariance unless `noise` fixes it."""
+def fit_curves(
+    steps: Floats, sums: Floats, squares: Floats, width: float, noise: float | None, floor: float
+) -> tuple[Floats, Floats, Floats]:
+    """`MotionModel`'s arrays: each curve's exact posterior, and its covariance unless `noise` fixes it."""
     n_classes, longest, n_features = sums.shape
     levels = _noise_levels(steps, sums, squares, floor) if noise is None else np.full((n_classes, 1), noise)
     posterior = condition(step_kernel(longest, width), steps / levels)[0] / levels[..., None]
     means, leverage = posterior @ sums, np.maximum(np.einsum("ckk->ck", posterior), 0)
     if noise is not None:
-        return MotionModel(means, 1 + leverage, levels[..., None] * np.eye(n_features), weight)
+        return means, 1 + leverage, levels[..., None] * np.eye(n_features)
     crossed = means.transpose(0, 2, 1) @ (sums - steps[..., None] * means / 2)
     scatter = squares - crossed - crossed.transpose(0, 2, 1)
     freedom = np.maximum((steps * (1 - leverage)).sum(axis=1), 0)[:, None, None]
@@ -90,7 +88,7 @@ def fit_motion(
     pooled = (scatter.sum(axis=0) + USUAL_NOISE * np.eye(n_features)) / (freedom.sum() + 1)
     borrowed = n_features + 2
     covariances = (scatter + borrowed * pooled) / (freedom + borrowed) + floor * np.eye(n_features)
-    return MotionModel(means, 1 + leverage, covariances, weight)
+    return means, 1 + leverage, covariances
 
 
 def step_kernel(longest: int, width: float) -> Floats:

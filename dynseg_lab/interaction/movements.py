@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynseg_lab.arrays import Bools, Floats, Ints
+from dynseg_lab.features import Projection
 from dynseg_lab.inputs.clock import interpolate
 from dynseg_lab.interaction.agent_model import AgentModel
 from dynseg_lab.interaction.encoding import Encoder, Track, positions
@@ -93,13 +94,13 @@ def class_curve(model: AgentModel, encoder: Encoder, row: int, stride: int) -> C
     motion, projection = model.motion, encoder.projection
     assert motion is not None and projection is not None
     length = model.usual_lengths()[row]
-    to_channels = projection.basis * projection.scale * encoder.scale[:, None]
+    to_channels = encoder.to_present @ (projection.basis * projection.scale * encoder.scale[:, None])
     if encoder.smoothing:
         to_channels = to_channels * encoder.fps
     mean = motion.means[row, :length] @ to_channels + (0 if encoder.smoothing else projection.mean)
     variances = np.einsum("dc,dc->c", motion.noise[row] @ to_channels, to_channels)
     spread = np.sqrt(motion.inflation[row, :length, None] * variances)
-    channels = projection.channels or tuple(f"channel {i + 1}" for i in range(len(variances)))
+    channels = _channel_names(projection)
     times = (np.arange(length) * stride + (stride - 1) / 2) / encoder.fps
     return ClassCurve(times, mean, spread, channels, "velocity" if encoder.smoothing else "position")
 
@@ -118,12 +119,14 @@ def perform(curve: ClassCurve, habits: Habits, row: int, pose: Floats, stride: i
     return pose + path + progress * (change - path[-1])
 
 
-def describe_movement(curve: ClassCurve, shift: Floats, encoder: Encoder, stride: int) -> str:
+def describe_movement(model: AgentModel, encoder: Encoder, row: int, shift: Floats, stride: int) -> str:
     """The largest changes of a class in a few words; empty if nothing stands out."""
-    projection = encoder.projection
+    curve, projection = class_curve(model, encoder, row, stride), encoder.projection
     assert projection is not None
     if projection.image_shape is not None:
         return f"a movement of {len(curve.times) * stride / encoder.fps:.2g} s"
+    if encoder.memory is not None:
+        return _describe_dynamics(model, encoder, row, stride)
     path = (
         curve.mean if curve.quantity == "position" else np.cumsum(curve.mean, axis=0) * stride / encoder.fps
     )
@@ -145,6 +148,25 @@ def describe_movement(curve: ClassCurve, shift: Floats, encoder: Encoder, stride
         f"{curve.channels[i]} stays near {_rounded(level[i], 3)}"
         for i in _largest((level - projection.mean) / projection.scale)
     )
+
+
+def _describe_dynamics(model: AgentModel, encoder: Encoder, row: int, stride: int) -> str:
+    """The root mean square speed of a class's fastest channels, since where it stays says little."""
+    motion, projection = model.motion, encoder.projection
+    assert motion is not None and projection is not None and encoder.memory is not None
+    *_, before, now = np.split(np.linalg.inv(encoder.memory), len(encoder.memory) // len(encoder.scale))
+    to_speeds = (now - before).T @ projection.basis * encoder.fps / stride
+    means = motion.means[row, : model.usual_lengths()[row]]
+    squares = motion.noise[row] + means.T @ means / len(means)
+    speeds = np.sqrt(np.einsum("dc,dc->c", squares @ to_speeds, to_speeds))
+    names = _channel_names(projection)
+    return " and ".join(
+        f"{names[i]} moves at {_rounded(speeds[i] * projection.scale[i])} a second" for i in _largest(speeds)
+    )
+
+
+def _channel_names(projection: Projection) -> tuple[str, ...]:
+    return projection.channels or tuple(f"channel {i + 1}" for i in range(len(projection.mean)))
 
 
 def _rounded(value: float, digits: int = 2) -> str:

@@ -25,7 +25,7 @@ def check_parameters(given: dict[str, Any]) -> None:
         check_number(name, given.get(name, 1), least=1e-9, most=1e9)
     check_choice("preset", given["preset"], ("default", "paper"))
     check_choice("start", given["start"], (None, "informed", "random"))
-    check_choice("features", given["features"], (None, "positions", "velocities"))
+    check_choice("features", given["features"], (None, "positions", "velocities", "dynamics"))
     check_choice("coupling", given.get("coupling", True), (True, False))
     if given["n_jobs"] is not None and (not isinstance(given["n_jobs"], Integral) or not given["n_jobs"]):
         raise InputError(f"n_jobs must be a number of workers, or -1 for all; got {given['n_jobs']!r}.")

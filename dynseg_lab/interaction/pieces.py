@@ -7,11 +7,11 @@ or as an unbroken flow whose character changes now and then. See also `bursts` a
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from numpy.lib.stride_tricks import sliding_window_view
 
 from dynseg_lab.arrays import Floats, Ints
 from dynseg_lab.interaction.smoothing import signal_shares, white_noise
-from dynseg_lab.interaction.spans import block_means
+from dynseg_lab.interaction.spans import block_means, covered
 
 _PHASES = 8
 
@@ -22,8 +22,10 @@ class Pieces:
 
     Attributes:
         descriptors: (pieces, n), close together for pieces that are alike.
-        style: "bursts", with rest in the frames between them; or "shapes" or "flow", which leave no gaps.
+        style: "bursts", with rest in the frames between them; "shapes", which leave no gaps; or
+            "flow", whole recordings that `flow` goes on to cut into "bouts" or "windows".
         shortest, longest: The range of segment lengths that they suggest.
+        weight: The most that a step's log density should count for.
     """
 
     starts: Ints
@@ -32,6 +34,7 @@ class Pieces:
     style: str
     shortest: int
     longest: int
+    weight: float = 1.0
 
 
 def burst_pieces(starts: Ints, stops: Ints, descriptors: Floats) -> Pieces:
@@ -47,7 +50,8 @@ def find_jumps(values: Floats, bounds: Ints, min_length: int | None) -> Ints | N
     usual = np.median(sizes)
     threshold = usual + max(3 * 1.48 * np.median(np.abs(sizes - usual)), 0.05)
     reach = max(2, (min_length or 0) // 2)
-    jumps = np.flatnonzero((sizes > threshold) & (sizes == maximum_filter1d(sizes, 2 * reach + 1)))
+    jumps = np.flatnonzero(sizes > threshold)
+    jumps = jumps[sizes[jumps] == sliding_window_view(np.pad(sizes, reach), 2 * reach + 1).max(axis=1)[jumps]]
     if len(jumps) < 2:
         return None
     # A quick movement carries on over the neighbouring frames, and a glitch comes straight back.
@@ -67,15 +71,24 @@ def shape_pieces(values: Floats, bounds: Ints, jumps: Ints) -> Pieces | None:
     short, usual, long = np.quantile(lengths, [0.1, 0.5, 0.9])
     if usual < 3:
         return None
-    if np.average(lengths, weights=lengths) > 4 * _PHASES:
-        blocks = np.unique(starts[:, None] + lengths[:, None] * np.arange(_PHASES + 1) // _PHASES)
-        outline = np.repeat(block_means(values, blocks), np.diff(blocks), axis=0)
-        if (values - outline).var(axis=0).sum() - (white_noise(values) ** 2).sum() > 0.15 * values.var(
-            axis=0
-        ).sum():
-            return None
+    if wiggle(values, starts, edges[1:]) > 0.15:
+        return None
     shortest, longest = max(1, int(0.6 * max(short, usual / 3))), int(1.3 * min(long, 2 * usual)) + 1
     return Pieces(starts, edges[1:], opening_shapes(values, starts, lengths), "shapes", shortest, longest)
+
+
+def wiggle(values: Floats, starts: Ints, stops: Ints) -> float:
+    """The share of the signal's variance that a coarse outline of each span misses; 0 for short spans."""
+    lengths = stops - starts
+    if np.average(lengths, weights=lengths) <= 4 * _PHASES:
+        return 0.0
+    blocks = np.union1d(
+        starts[:, None] + lengths[:, None] * np.arange(_PHASES + 1) // _PHASES, [0, len(values)]
+    )
+    outline = np.repeat(block_means(values, blocks), np.diff(blocks), axis=0)
+    missed = (values - outline)[covered(starts, stops, len(values))].var(axis=0).sum()
+    noise = np.sum(white_noise(values) ** 2)
+    return float((missed - noise) / max(values.var(axis=0).sum() - noise, 1e-9))
 
 
 def opening_shapes(values: Floats, starts: Ints, lengths: Ints) -> Floats:

@@ -8,14 +8,14 @@ import numpy as np
 from dynseg_lab.arrays import Ints
 from dynseg_lab.errors import InputError
 from dynseg_lab.interaction.counts import tally
-from dynseg_lab.interaction.encoding import Track
+from dynseg_lab.interaction.encoding import Encoder, Track
 from dynseg_lab.interaction.gibbs import Corpus, in_blocks
 from dynseg_lab.interaction.motion import USUAL_NOISE, likeliest_width
 from dynseg_lab.interaction.roles import Role
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts, block_edges
-from dynseg_lab.interaction.start import NO_REST, Grouping, group_pieces, random_cuts
-from dynseg_lab.interaction.survey import Survey, same_channels
+from dynseg_lab.interaction.start import NO_REST, Grouping, completed, group_pieces, random_cuts
+from dynseg_lab.interaction.survey import Hints, Survey, same_channels
 from dynseg_lab.interaction.utterances import slip_rate
 
 MOST_STEPS, MOST_LAG_STEPS = 400, 2000
@@ -23,8 +23,6 @@ MOST_TABLE_BYTES = 2_000_000_000
 # Longer segments gain nothing from more steps than this, and each step costs time at every frame.
 _ENOUGH_STEPS = 48
 _LEAST_NOISE, _LEAST_FRAMES = 1e-3, 4
-# Real movement strays smoothly from its class: errors are never tiny, and each lasts for a few steps.
-_FLOW_NOISE, _FLOW_WEIGHT = 0.03, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,17 +31,16 @@ class Plan:
 
     Attributes:
         step_edges: The frame at which each step opens, in the recordings laid end to end.
-        class_counts: How many classes the informed start gives each kind of agent.
         lengths: The shortest and longest segment, in frames.
     """
 
     settings: Settings
+    encoders: list[Encoder]
     tracks: list[Track]
     corpus: Corpus
     speaks: list[bool]
     step_edges: Ints
     grouping: Grouping
-    class_counts: list[int]
     first_start: list[Cuts]
     random_start: bool
     lengths: tuple[int, int]
@@ -54,14 +51,19 @@ class Plan:
         if self.random_start:
             lengths = settings.shortest, settings.longest
             return [random_cuts(bounds, *lengths, settings.n_classes, rng) for _ in self.tracks]
-        if restart < (3 if settings.coupled else 1) or settings.rest == NO_REST:
+        varies = any(pieces.style in ("bursts", "windows") for pieces in self.grouping.pieces)
+        if restart < (3 if settings.coupled else 1) or not varies:
             return self.first_start
-        return self.grouping.cuts(self.class_counts, self.step_edges, bounds, settings, rng)
+        cuts = self.grouping.cuts(self.step_edges, bounds, settings, rng)
+        return completed(cuts, self.tracks, self.speaks, settings)
 
 
-def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, Any]) -> Plan:
+def make_plan(roles: list[Role], surveys: list[Survey], hints: Hints, parameters: dict[str, Any]) -> Plan:
     paper = parameters["preset"] == "paper"
     random_start = (parameters["start"] or ("random" if paper else "informed")) == "random"
+    grouping = group_pieces(roles, surveys, parameters["n_classes"], hints)
+    if not paper:
+        surveys = [replace(survey, pieces=own) for survey, own in zip(surveys, grouping.pieces, strict=True)]
     lengths, stride = _time_scale(roles[0], surveys, parameters)
     span = min(lengths[1], max(2 * lengths[0], *(survey.pieces.longest for survey in surveys)))
     shortest, longest = -(-lengths[0] // stride), lengths[1] // stride
@@ -71,13 +73,11 @@ def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, An
             f"{longest} steps. A rising range of at most {MOST_STEPS} steps is needed: change the stride or "
             "the lengths."
         )
-    grouping = group_pieces(surveys)
-    class_counts = grouping.class_counts(parameters["n_classes"])
-    n_classes = sum(class_counts) + grouping.rest + 1
+    n_classes = grouping.n_classes
     if parameters["n_classes"]:
         n_classes = parameters["n_classes"] if random_start else min(n_classes, parameters["n_classes"])
-    tracks = [survey.encoder.encode(role, stride) for survey, role in zip(surveys, roles, strict=True)]
-    encoders = [survey.encoder for survey in surveys]
+    encoders = [_encoder(survey, role, stride, hints) for survey, role in zip(surveys, roles, strict=True)]
+    tracks = [encoder.encode(role, stride) for encoder, role in zip(encoders, roles, strict=True)]
     settings = Settings(
         n_classes=n_classes,
         n_words=max(len(e.phrasing.vocabulary) if e.phrasing else 0 for e in encoders),
@@ -90,18 +90,19 @@ def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, An
         coupled=len(roles) > 1 and bool(parameters["coupling"]),
         kernel_width=(parameters["kernel_width"] or 0) / stride,
         noise=parameters["noise"] or (USUAL_NOISE if paper else None),
-        floors=tuple(_FLOW_NOISE if survey.pieces.style == "flow" else _LEAST_NOISE for survey in surveys),
+        floors=(_LEAST_NOISE,) * len(roles),
         weights=tuple(1.0 if paper else _weight(survey, stride) for survey in surveys),
         pooled_motion=paper and len(roles) > 1 and same_channels(roles),
         slips=None,
         word_prior=parameters.get("word_prior", 0.05),
         transition_prior=parameters["transition_prior"],
         coupling_prior=parameters.get("coupling_prior", 0.1),
+        n_past=tuple(encoder.n_past for encoder in encoders),
     )
     check_tables(roles[0], n_classes, longest, stride)
     corpus = in_blocks(tracks, one_by_one=paper)
     speaks, edges = [e.phrasing is not None for e in encoders], block_edges(roles[0].bounds, stride)
-    start = grouping.cuts(class_counts, edges, corpus.bounds, settings, None)
+    start = grouping.cuts(edges, corpus.bounds, settings, None)
     counts = [tally(track, cuts, settings) for track, cuts in zip(tracks, start, strict=True)]
     moments = [(own.steps, own.sums, own.squares) for own in counts if own.sums.shape[2]]
     if moments and not settings.kernel_width:
@@ -110,7 +111,9 @@ def make_plan(roles: list[Role], surveys: list[Survey], parameters: dict[str, An
         )
     if not (paper or random_start):
         settings = replace(settings, slips=slip_rate(np.sum([own.words for own in counts], axis=0)))
-    return Plan(settings, tracks, corpus, speaks, edges, grouping, class_counts, start, random_start, lengths)
+    if not random_start:
+        start = completed(start, tracks, speaks, settings)
+    return Plan(settings, encoders, tracks, corpus, speaks, edges, grouping, start, random_start, lengths)
 
 
 def check_lengths(role: Role, min_length: int) -> None:
@@ -162,10 +165,15 @@ def _time_scale(role: Role, surveys: list[Survey], parameters: dict[str, Any]) -
     return (shortest, longest), stride
 
 
+def _encoder(survey: Survey, role: Role, stride: int, hints: Hints) -> Encoder:
+    by_dynamics = hints.features == "dynamics" if hints.features else survey.pieces.style == "windows"
+    return survey.encoder.with_memory(role, stride) if by_dynamics and role.motions else survey.encoder
+
+
 def _weight(survey: Survey, stride: int) -> float:
     """The share of a step's error that is new, and so what its log density should count for."""
     smoothed = stride / max(stride, 2.5 * survey.encoder.smoothing)
-    return min(smoothed, _FLOW_WEIGHT) if survey.pieces.style == "flow" else smoothed
+    return min(smoothed, survey.pieces.weight)
 
 
 def _max_lag(surveys: list[Survey], parameters: dict[str, Any], max_length: int, stride: int) -> int:

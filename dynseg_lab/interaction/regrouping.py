@@ -5,7 +5,6 @@ later restarts only, and so is kept only if it ends up likelier.
 """
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from dynseg_lab.interaction.clustering import grow_tree
 from dynseg_lab.interaction.coupling import count_links
@@ -13,7 +12,6 @@ from dynseg_lab.interaction.gibbs import Chain
 from dynseg_lab.interaction.pieces import opening_shapes
 from dynseg_lab.interaction.plan import Plan
 from dynseg_lab.interaction.spans import Cuts
-from dynseg_lab.interaction.start import NO_REST
 
 
 def regroup(plan: Plan, chain: Chain, restart: int, rng: np.random.Generator) -> list[Cuts] | None:
@@ -22,7 +20,8 @@ def regroup(plan: Plan, chain: Chain, restart: int, rng: np.random.Generator) ->
         return None
     if plan.settings.coupled:
         return _by_partner(chain, restart % 2)
-    if len(plan.tracks) == 1 and plan.settings.rest == NO_REST:
+    # Shapes would break up bouts by phase, and be likelier for it.
+    if [pieces.style for pieces in plan.grouping.pieces] == ["shapes"]:
         return _by_shape(plan, chain.segments()[0], rng if restart > 1 else None)
     return None
 
@@ -38,6 +37,8 @@ def _by_shape(plan: Plan, cuts: Cuts, rng: np.random.Generator | None) -> list[C
 
 def _by_partner(chain: Chain, agent: int) -> list[Cuts] | None:
     """Each action takes a class that goes with the partner's, in case the partner is the clearer one."""
+    from scipy.optimize import linear_sum_assignment
+
     cuts, rest, n_classes = chain.segments(), chain.settings.rest, chain.settings.n_classes
     own, partners = cuts[agent], chain.relink(agent, chain.views(agent), None).partners
     linked = (own.labels != rest) & (partners != rest)

@@ -1,10 +1,10 @@
 """Running several chains, and turning the best one into an answer."""
 
+import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import joblib
 import numpy as np
 
 from dynseg_lab.arrays import Ints
@@ -53,6 +53,11 @@ def run_restarts(
 ) -> list[Run]:
     """Each restart has its own seed, so the result does not depend on the workers."""
     seeds = np.random.SeedSequence(random_state).spawn(n_restarts)
+    # Unless joblib is loaded, nobody can have configured workers, and loading it takes as long as a fit.
+    if n_jobs in (None, 1) and "joblib" not in sys.modules:
+        return [_run(plan, i, seed, n_sweeps, watch, cancel) for i, seed in enumerate(seeds)]
+    import joblib
+
     # A callback or an Event cannot cross to another process.
     require = None if watch is None and cancel is None else "sharedmem"
     parallel = joblib.Parallel(n_jobs=n_jobs, prefer="threads", require=require)

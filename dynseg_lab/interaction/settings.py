@@ -16,6 +16,7 @@ class Settings:
         weights: For each agent, what a step's motion counts for; less than 1 where smoothing repeats it.
         pooled_motion: Whether both agents' motion trains the same curves.
         slips: The share of stray words in every class; None leaves equation 11 as it is.
+        n_past: For each agent, how many features describe earlier steps, and so are given, not explained.
     """
 
     n_classes: int
@@ -36,3 +37,4 @@ class Settings:
     word_prior: float
     transition_prior: float
     coupling_prior: float
+    n_past: tuple[int, ...] = (0, 0)

@@ -18,7 +18,7 @@ class GPHSMM(BaseGPHSMM):
         min_length, max_length: The range of a segment's length. A recording's end may cut its last one short.
         preset: "paper" gives the published model: a random start, positions, fixed noise, no durations.
         start: "informed" clusters a first cut of the data; "random" is the paper's.
-        features: "positions" or "velocities".
+        features: "positions", "velocities", or "dynamics": positions given the steps before them.
         n_components: Principal components to keep. By default 8 for video, and up to 16 channels as they are.
         stride: Frames that are averaged into one step of the model.
         kernel_width: The width of the GP's kernel, in frames.
@@ -65,7 +65,7 @@ class GPHSMM(BaseGPHSMM):
 
     @property
     def features_(self) -> str | None:
-        """Either "positions" or "velocities"; None for an agent without motion."""
+        """One of "positions", "velocities" or "dynamics"; None for an agent without motion."""
         self._check_fitted()
         return self.encoders_[0].features
 

@@ -1,14 +1,13 @@
 """Velocities from noisy positions, smoothed as much as the data asks for."""
 
-from itertools import pairwise
-
 import numpy as np
-from scipy.ndimage import correlate1d
 
-from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.arrays import Floats, Ints, floats, kernel
 
 _LEAST_WIDTH, _MOST_WIDTH, _WIDTH_RATIO = 0.5, 100.0, 1.4
 _MOST_FRAMES_FOR_WIDTH = 20_000
+# Frames that stay in the cache while every weight of a filter passes over them.
+_BLOCK = 256
 
 
 def bell(width: float) -> Floats:
@@ -25,7 +24,31 @@ def slope_filter(width: float) -> Floats:
 
 def filtered(values: Floats, bounds: Ints, weights: Floats) -> Floats:
     """Each recording filtered on its own, mirrored at its ends."""
-    return np.vstack([correlate1d(values[a:b], weights, axis=0, mode="reflect") for a, b in pairwise(bounds)])
+    result = np.zeros(values.shape)
+    _correlate(floats(values).ravel(), values.shape[1], bounds, floats(weights), result.ravel())
+    return result
+
+
+@kernel
+def _correlate(values: Floats, size: int, bounds: Ints, weights: Floats, result: Floats) -> None:
+    """Both arrays hold rows of `size` channels end to end, so that one weight sweeps a whole block."""
+    reach = len(weights) // 2
+    for recording in range(len(bounds) - 1):
+        first, length = bounds[recording], bounds[recording + 1] - bounds[recording]
+        for start in range(0, length, _BLOCK):
+            stop = min(start + _BLOCK, length)
+            for shift in range(-reach, reach + 1):
+                weight, t = weights[reach + shift], start
+                while t < stop:
+                    source, count = (t + shift) % (2 * length), 1
+                    if source < length:
+                        count = min(stop - t, length - source)
+                    else:
+                        source = 2 * length - 1 - source
+                    read, written = values[(first + source) * size :], result[(first + t) * size :]
+                    for i in range(count * size):
+                        written[i] += weight * read[i]
+                    t += count
 
 
 def left_out_errors(values: Floats, bounds: Ints, width: float) -> Floats:
@@ -56,6 +79,11 @@ def despiked(values: Floats) -> Floats:
     cleaned = values.copy()
     cleaned[1:-1] = np.where(np.abs(middle - median) > 6 * white_noise(values) + 0.2, median, middle)
     return cleaned
+
+
+def whitening(rows: Floats) -> Floats:
+    """The lower triangular matrix that gives standardised `rows` the identity as their second moments."""
+    return np.linalg.inv(np.linalg.cholesky(rows.T @ rows / len(rows) + 1e-6 * np.eye(rows.shape[1])))
 
 
 def signal_shares(values: Floats) -> Floats:

@@ -10,7 +10,7 @@ from dynseg_lab.features import Projection
 from dynseg_lab.interaction import pieces
 from dynseg_lab.interaction.bursts import Bursts, find_bursts, level_changes
 from dynseg_lab.interaction.encoding import Encoder, learn_projection, positions
-from dynseg_lab.interaction.flow import flow_period, flow_pieces
+from dynseg_lab.interaction.flow import flow_period, uncut_flow
 from dynseg_lab.interaction.pieces import Pieces
 from dynseg_lab.interaction.roles import Role
 from dynseg_lab.interaction.smoothing import best_width, despiked, filtered, slope_filter
@@ -69,10 +69,11 @@ def _survey_role(role: Role, projection: Projection | None, words: tuple[str, ..
     # Where anybody speaks, or velocities are asked for, actions are likely to have rests between them.
     expected = bool(words) or hints.features == "velocities"
     found, width, bursts = None, 0.0, None
-    if projection is not None:
+    may_have_actions = projection is not None and hints.features != "dynamics"
+    if may_have_actions:
         jumps = None if expected else pieces.find_jumps(values, bounds, hints.min_length)
         found = None if jumps is None else pieces.shape_pieces(values, bounds, jumps)
-    if projection is not None and found is None:
+    if may_have_actions and found is None:
         values = despiked(values)
         width = best_width(values, bounds)
         bursts = find_bursts(values, bounds, width, expected=expected)
@@ -82,14 +83,15 @@ def _survey_role(role: Role, projection: Projection | None, words: tuple[str, ..
     # A stray word or two over unbroken movement gives no first cut.
     if bursts or (spoken and (projection is None or len(spoken.starts) >= _LEAST_UTTERANCES)):
         found = _actions(values, bounds, spoken, bursts)
-    found = found or _flow(values, bounds, width, hints)
+    found = found or _flow(values, bounds, width or 1.0, hints)
     scale = np.ones(values.shape[1])
     by_velocity = hints.features == "velocities" if hints.features else found.style == "bursts"
     if by_velocity and width:
         scale = np.maximum(filtered(values, bounds, slope_filter(width)).std(axis=0), 1e-6)
     encoder = Encoder(role.name, role.fps, projection, width if by_velocity else 0.0, scale, phrasing)
     channels = projection.channels if projection and (bursts or found.style != "bursts") else None
-    return Survey(encoder, found, (found.style, spoken is None, channels, found.descriptors.shape[1]))
+    size = values.shape[1] if found.style == "flow" else found.descriptors.shape[1]
+    return Survey(encoder, found, (found.style, spoken is None, channels, size))
 
 
 def _actions(values: Floats, bounds: Ints, spoken: Spoken | None, bursts: Bursts | None) -> Pieces:
@@ -108,4 +110,4 @@ def _flow(values: Floats, bounds: Ints, width: float, hints: Hints) -> Pieces:
     velocities = filtered(values, bounds, slope_filter(width))
     period = min(flow_period(values, velocities), float(np.median(np.diff(bounds))) / 4)
     period = max(min(period, hints.max_length or np.inf), hints.min_length or 0, _SHORTEST_PERIOD)
-    return flow_pieces(values, velocities, bounds, period)
+    return uncut_flow(bounds, period)

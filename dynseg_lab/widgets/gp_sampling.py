@@ -6,7 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from dynseg_lab.course.shape_study import Draws, draw_backward, excerpt_frames, features_seen, tabulate
+from dynseg_lab.course.shape_study import (
+    Draws,
+    draw_backward,
+    excerpt_frames,
+    features_seen,
+    quantity_seen,
+    tabulate,
+)
 from dynseg_lab.course.strokes import flag_heights
 from dynseg_lab.errors import InputError
 from dynseg_lab.estimator import unfitted_copy
@@ -109,7 +116,7 @@ def gibbs_sweeps(data: Data = None, model: GPHSMM | None = None) -> Panel:
         has_truth = all(each.truth is not None for each in recordings)
         animation = plot.show(history, _true_row(recordings, fitted) if has_truth else {})
         steps = {"stride": fitted.stride_, "longest": fitted.settings_.longest}
-        features, quantity = [values for values, _ in seen], str(fitted.features_)
+        features, quantity = [values for values, _ in seen], quantity_seen(fitted)
         plot.show_classes(animation, history, features, names=seen[0][1], quantity=quantity, **steps)
         view.animation = animation
         view.cue(animation.n_frames - 1)
@@ -130,7 +137,9 @@ def gibbs_sweeps(data: Data = None, model: GPHSMM | None = None) -> Panel:
             "model", {"the paper's": "paper", "our default": "default"}, given["preset"]
         ),
         "start": controls.choice("start", ["random", "informed"], start),
-        "features": controls.choice("features", ["positions", "velocities", "automatic"], features),
+        "features": controls.choice(
+            "features", ["positions", "velocities", "dynamics", "automatic"], features
+        ),
     }
     return Panel(compute, draw, [view], controls=settings, background=True)
 
