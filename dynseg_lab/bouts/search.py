@@ -21,8 +21,9 @@ _BLOCKS_PER_INTERVAL = (12.7, 10.1, 8.0)
 _MOST_BLOCKS, _BLOCKS_PER_CLASS = 1200, 40
 _STEPS_PER_DIMENSION = 2.5
 _MOST_CLASSES_TO_CHOOSE_FROM = 24
-_CLASS_POWER = 0.1
+_CLASS_SHARE = 0.03
 _RUN_POWER = 0.15
+_CHANCE = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +51,9 @@ def worth(gain: float, n_runs: float, n_classes: int, power: float = _RUN_POWER)
 
     Shorter runs always gain more: quickly while they still span several true ones, then hardly at all.
     Dividing by a small power of their number finds that knee, however much the steps overstate the gain.
+    Each class must add a share, because no real one is quite Gaussian and on long data every split would pay.
     """
-    return float(max(gain, 0.0) / (n_runs + n_classes) ** power)
+    return float(max(gain, 0.0) * np.exp(-_CLASS_SHARE * n_classes) / (n_runs + n_classes) ** power)
 
 
 def find_bouts(
@@ -113,7 +115,8 @@ def _bouts_of_blocks(
             fit = (1, _VELOCITY_WEIGHT) @ partition.gaussian_scores(members @ np.array(both), size)
             gain = (fit[:-1].sum() - fit[-1]) / covered
             length = covered / np.count_nonzero(opens | (np.diff(labels, prepend=-1) != 0))
-            merit = worth(gain, sum(lengths) / length, count) / count**_CLASS_POWER
+            by_chance = 0 if n_classes else _CHANCE * (count - 1) * size * (size + 1) / covered
+            merit = worth(gain - by_chance, sum(lengths) / length, count)
             yield Bouts(intervals, labels, float(length), float(gain), merit)
 
 

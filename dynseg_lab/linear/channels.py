@@ -16,12 +16,12 @@ from dynseg_lab.linear.switching import Contest
 from dynseg_lab.linear.timescale import Scale
 from dynseg_lab.steps import excerpts
 
-# Counts runs for more than the search for bouts does, since systems can gain by following every phase of a cycle.
-_RUN_POWER = 0.4
-# On a tie the activities win, because they also heed where a class sits.
-_NEAR_ENOUGH, _FAR_AHEAD = 0.95, 1.3
-# Nats per step and dimension. Below this, more lags may yet show what the quick search missed.
-_CLEAR_GAIN = 0.25
+# Higher than in the search for bouts, since systems can gain by following every phase of a cycle.
+_RUN_POWER = 0.5
+# Activities win a near tie, because they also heed where a class sits.
+_NEAR_ENOUGH = 0.82
+# To end the search they must lead by so much, and by more the fewer nats they gain per step and dimension.
+_LEAD, _LEAD_TIMES_GAIN = 1.2, 0.45
 
 
 def of_channels(
@@ -33,20 +33,18 @@ def of_channels(
     if activities := find_activities(given, features, regime.coarse_stride):
         labels = activities.labels_at([np.arange(0, len(x), regime.stride) for x in features])
         lasting = Labelling.of_rows(excerpts(labels, SEARCH_STEPS)).compacted()
-        gain = search.gains(contest.frames, lasting, contest.prior)[0]
-        clear = gain > _CLEAR_GAIN * len(contest.frames) * len(contest.prior.F)
-        if clear and _worth(contest, lasting) > _FAR_AHEAD * _worth(
-            contest, contest.ranked(probe)[0].labelling
-        ):
+        gain, quick = contest.gain(lasting), contest.ranked(probe)[0]
+        lead = max(_LEAD, _LEAD_TIMES_GAIN * len(contest.frames) * len(contest.prior.F) / max(gain, 1e-9))
+        if _worth(contest, lasting, gain) > lead * _worth(contest, quick.labelling, quick.gain):
             return activities.outline(given, scales[0])
     contest, best = switching.compete(contest, merges, scales, probe, with_lags=given.observation is None)
-    if activities and _worth(contest, lasting) > _NEAR_ENOUGH * _worth(contest, best.labelling):
+    bar = _NEAR_ENOUGH * _worth(contest, best.labelling, best.gain)
+    if activities and _worth(contest, lasting, contest.gain(lasting)) > bar:
         return activities.outline(given, scales[0])
     return switching.outline_of(contest, best, merges, regime.stride)
 
 
-def _worth(contest: Contest, found: Labelling) -> float:
-    """By its dynamics alone, less the half a nat that each parameter gains by chance."""
-    by_chance = (found.n_classes - 1) * search.n_parameters(contest.frames) / 2
-    gain = search.gains(contest.frames, found, contest.prior)[0] - by_chance
-    return worth(gain, found.n_runs, found.n_classes, _RUN_POWER)
+def _worth(contest: Contest, found: Labelling, gain: float) -> float:
+    """Each parameter is charged the nat by which it flatters the fit, as in Akaike's criterion."""
+    by_chance = (found.n_classes - 1) * search.n_parameters(contest.frames)
+    return worth(gain - by_chance, found.n_runs, found.n_classes, _RUN_POWER)

@@ -5,6 +5,7 @@ that overlap. All are refined and judged in one way, with as many lags as prove 
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -28,16 +29,24 @@ _MERGED_SCALES, _FINALISTS, _ROUNDS = 3, 4, 2
 _DEPARTURE_COUNTS = [2, 3, 4, 5, 6, 7, 8, 10]
 # Nats for a change of class, and more for each dimension.
 _SWITCH_COST, _SWITCH_COST_EACH = 3.0, 0.5
-_CLASS_COST, _GIVEAWAY_COST = 0.35, 0.5
+# A class costs a share of the information criterion's penalty, and one of the gain up to a nat per step.
+_CLASS_COST, _CLASS_SHARE = 0.35, 0.02
+_GIVEAWAY_COST = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A refined draft. In its classes' `moments`, wild steps count for less."""
+    """A refined draft.
+
+    Attributes:
+        moments: Of its classes, in which wild steps count for less.
+        gain, merit: `Contest.gain`, and what is left of it after the costs.
+    """
 
     scale: Scale
     labelling: Labelling
     moments: Floats
+    gain: float
     merit: float
 
 
@@ -83,6 +92,15 @@ class Contest:
             best = deeper
         return best
 
+    def gain(self, found: Labelling, moments: Floats | None = None) -> float:
+        """How much more of the dynamics the classes explain than a single one, in nats."""
+        return self._likelihood(found, moments) - self._baseline
+
+    @cached_property
+    def _baseline(self) -> float:
+        edges = self.frames.edges
+        return self._likelihood(Labelling(edges[1:], np.zeros(len(edges) - 1, np.int64), edges))
+
     def _evidence(self, moments: Floats, prior: Prior) -> Evidence:
         return Evidence.of(self.frames, Fits.of(moments, prior), prior, wary_of_noise(prior))
 
@@ -102,12 +120,11 @@ class Contest:
             even = Chain.uniform(len(moments), scale.shortest, min(2 * scale.shortest - 1, scale.longest))
             found = evidence.likeliest(replace(even, transition=(even.transition + np.eye(len(moments))) / 2))
             moments, found = self._moments(evidence, found), found.compacted()
-        costs = (
-            found.n_switches * (_SWITCH_COST + _SWITCH_COST_EACH * len(self.prior.F))
-            + found.n_classes * _CLASS_COST * search.class_penalty(self.frames)
-            + _GIVEAWAY_COST * self._giveaway(found)
-        )
-        return Candidate(scale, found, moments, self._likelihood(found, moments) - costs)
+        gain = self.gain(found, moments)
+        per_switch = _SWITCH_COST + _SWITCH_COST_EACH * len(self.prior.F)
+        per_class = _CLASS_COST * search.class_penalty(self.frames) + _CLASS_SHARE * min(gain, len(self.frames))
+        costs = found.n_switches * per_switch + found.n_classes * per_class
+        return Candidate(scale, found, moments, gain, gain - costs - _GIVEAWAY_COST * self._giveaway(found))
 
     def _giveaway(self, found: Labelling) -> float:
         """How much a slow state's place already tells of the class, in nats.
