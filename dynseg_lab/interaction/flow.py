@@ -28,6 +28,8 @@ _COUNTS_TO_CHOOSE_FROM = range(2, 13)
 _RUN_POWER, _CLASS_POWER = 0.4, 0.2
 # Windows are grouped by the very statistics that judge them, so they must win by this factor.
 _MARGIN = 1.1
+# The search for bouts needs about this many steps in a recording.
+_FEWEST_STEPS = 32
 # Classes that last longer than this, in frames, are for bouts to find: windows get no credit for it.
 _LONGEST_SWITCH = 50
 
@@ -109,10 +111,12 @@ class _Judge:
         return summed_products(self.rows, np.column_stack([starts, stops]).ravel())[::2]
 
     def merit(self, flow: Flow, moments: Floats) -> float:
+        """The gain over one class, less Akaike's nat for each parameter, weighed against the runs."""
         members = np.vstack([np.arange(flow.n_classes)[:, None] == flow.labels, np.ones(len(moments))])
         fits = gaussian_scores(members @ moments, self.size) - gaussian_scores(members @ moments, self.n_past)
-        by_chance = (flow.n_classes - 1) * (triangle(1 + self.size) - triangle(1 + self.n_past)) / 2
-        gain = (fits[:-1].sum() - fits[-1] - by_chance) / np.sum(flow.stops - flow.starts)
+        n_parameters = (flow.n_classes - 1) * (triangle(1 + self.size) - triangle(1 + self.n_past))
+        gain = (fits[:-1].sum() - fits[-1] - n_parameters) / np.sum(flow.stops - flow.starts)
+        gain -= np.log(flow.n_classes) / flow.run  # what picking the best class for each run gains on noise
         run = min(flow.run, _LONGEST_SWITCH) if flow.tree else flow.run
         return worth(gain, 1 / run, 0, _RUN_POWER) / flow.n_classes**_CLASS_POWER
 
@@ -133,7 +137,7 @@ def _windows(judge: _Judge, bounds: Ints, length: int, n_classes: int | None) ->
 
 def _bouts(values: Floats, bounds: Ints, n_classes: int | None, min_length: int) -> Flow | None:
     recordings = np.split(values, bounds[1:-1])
-    stride = find_stride(recordings)
+    stride = min(find_stride(recordings), max(len(values) // len(recordings) // _FEWEST_STEPS, 1))
     steps = [coarsen(recording, stride) for recording in recordings]
     changes = [np.diff(own, axis=0, prepend=own[:1]) for own in steps]
     white = whitening(np.vstack(changes)).T

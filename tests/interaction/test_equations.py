@@ -11,7 +11,7 @@ import dynseg_lab as dl
 from dynseg_lab import semimarkov
 from dynseg_lab.interaction import gp_posterior
 from dynseg_lab.interaction.agent_model import estimate
-from dynseg_lab.interaction.counts import tally
+from dynseg_lab.interaction.counts import UNLABELLED, tally
 from dynseg_lab.interaction.coupling import PartnerView, paper_coupling
 from dynseg_lab.interaction.encoding import Track
 from dynseg_lab.interaction.gibbs import Chain, draw_links, in_blocks
@@ -77,6 +77,30 @@ def test_segment_table_sums_normal_densities(shape):
             density = multivariate_normal.logpdf(x[k:], model.means[c, k], model.inflation[c, k] * noise[c])
             running = running[:-1] + 0.6 * density + extra[k:, c]
             np.testing.assert_allclose(table[k:, c, k], running)
+
+
+def test_a_step_given_its_past_has_the_joint_density_over_the_pasts():
+    rng = np.random.default_rng(0)
+    roots, x = rng.normal(size=(3, 5, 5)), rng.normal(size=(9, 5))
+    noise = roots @ roots.transpose(0, 2, 1) + np.eye(5)
+    model = MotionModel(rng.normal(size=(3, 4, 5)), 1 + rng.random((3, 4)), noise, 1.0, n_past=2)
+    table = model.segment_scores(x, np.zeros((9, 3)))
+    for c in range(3):
+        running = np.zeros(10)
+        for k in range(4):
+            mean, spread = model.means[c, k], model.inflation[c, k] * noise[c]
+            past = multivariate_normal.logpdf(x[k:, :2], mean[:2], spread[:2, :2])
+            running = running[:-1] + multivariate_normal.logpdf(x[k:], mean, spread) - past
+            np.testing.assert_allclose(table[k:, c, k], running)
+
+
+def test_unlabelled_segments_count_for_nothing():
+    track = random_track(np.random.default_rng(0), [0, 5, 8, 14])
+    whole = tally(track, Cuts(np.array([2, 5, 8, 11, 14]), np.array([1, 0, UNLABELLED, 0, 1])), PAPER)
+    first = tally(track.part(0, 1), Cuts(np.array([2, 5]), np.array([1, 0])), PAPER)
+    last = tally(track.part(2, 3), Cuts(np.array([3, 6]), np.array([0, 1])), PAPER)
+    for name, counts in vars(first + last).items():
+        np.testing.assert_allclose(getattr(whole, name), counts, err_msg=name)
 
 
 def random_track(rng, bounds):

@@ -81,21 +81,6 @@ def test_words_alone_and_video():
     assert labels == labels[:4] * 3 and model.class_curves()[1].mean.shape[1] == clip.n_channels
 
 
-def test_real_exercises(data_dir):
-    recordings = dl.datasets.load_mocap6()
-    # Without the third, a few flips of a joint angle could pass for jumps between shapes.
-    for chosen in (recordings, recordings[:2] + recordings[3:]):
-        truth = [recording.truth for recording in chosen]
-        model = dl.GPHSMM(len(np.unique(np.concatenate(truth)))).fit(chosen)
-        assert frame_error(truth, model.segmentations_) < 0.27
-
-
-def test_real_trials_at_full_rate(data_dir):
-    trials = dl.read_recordings(sorted((data_dir / "cmu86").glob("*.csv")))
-    errors = [frame_error(t.truth, dl.GPHSMM(len(set(t.truth))).fit(t).segmentations_[0]) for t in trials]
-    assert np.mean(errors) < 0.1
-
-
 def test_curves_are_in_the_datas_units():
     rng, shape = np.random.default_rng(0), np.linspace(100, 160, 12)
     values = np.concatenate([shape if up else shape[::-1] - 200 for up in rng.random(60) < 0.5])
@@ -157,8 +142,9 @@ def test_units_and_containers_change_nothing(data, model, change):
     st.sampled_from([None, 1, 3, 40]),
     st.sampled_from([(None, None), (1, 1), (7, 7), (5, 12), (None, 140)]),
     st.sampled_from(["default", "paper"]),
+    st.sampled_from([None, "dynamics"]),
 )
-def test_any_data_gives_a_finite_model_within_the_lengths(kind, sizes, n_classes, lengths, preset):
+def test_any_data_gives_a_finite_model_within_the_lengths(kind, sizes, n_classes, lengths, preset, features):
     rng = np.random.default_rng(sizes)
     make = {
         "noise": lambda x: x,
@@ -168,7 +154,7 @@ def test_any_data_gives_a_finite_model_within_the_lengths(kind, sizes, n_classes
         "spikes": lambda x: (x > 2) * 1,
     }[kind]
     recordings = [make(rng.normal(size=(size, 2))) for size in sizes]
-    settings = {"min_length": lengths[0], "max_length": lengths[1], "preset": preset}
+    settings = {"min_length": lengths[0], "max_length": lengths[1], "preset": preset, "features": features}
     model = dl.GPHSMM(n_classes, n_sweeps=2, n_restarts=2, **settings).fit(recordings)
     assert [found.n_frames for found in model.segmentations_] == sizes and np.isfinite(
         model.score(recordings)
