@@ -3,8 +3,6 @@
     python benchmarks/gp_hsmm.py speed YARDSTICK.py   one chain, and the flag game, against a baseline
     python benchmarks/gp_hsmm.py games [FOLDER...]    how often the flag game is solved
     python benchmarks/gp_hsmm.py coupling             coupled against uncoupled
-    python benchmarks/gp_hsmm.py scaling              time and memory against frames
-    python benchmarks/gp_hsmm.py motion FOLDER...     frame error on folders of labelled CSV files
 
 The baseline is a Python file with ``workload(n_recordings)`` and ``sweeps(recordings)``: ten Gibbs sweeps
 with 11 classes of 15 to 30 frames. A folder of games holds one folder per game, from `write_flag_game`.
@@ -13,7 +11,6 @@ with 11 classes of 15 to 30 frames. A folder of games holds one folder per game,
 import argparse
 import runpy
 import time
-import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -119,65 +116,19 @@ def coupling(n_seeds: int) -> None:
         print(f"| {noise} | {misheard} | {' | '.join(cells)} |", flush=True)
 
 
-def scaling() -> None:
-    def shapes(n_frames: int) -> np.ndarray:
-        rng, phase = np.random.default_rng(0), np.linspace(0, 1, 25)[:, None]
-        kinds = np.sin(rng.uniform(2, 9, (8, 1, 16)) * phase + rng.uniform(0, 6, (8, 1, 16)))
-        values = np.vstack([kinds[rng.integers(8), : rng.integers(15, 26)] for _ in range(n_frames // 15)])
-        return values[:n_frames] + 0.2 * rng.normal(size=(n_frames, 16))
-
-    dl.CoupledGPHSMM(9).fit(simulate_flag_games())
-    for n_frames in (10_000, 100_000):
-        game = simulate_flag_games(1, n_commands=n_frames // 28)
-        for title, model, data in (
-            ("GPHSMM, 16 channels", dl.GPHSMM(8), shapes(n_frames)),
-            ("CoupledGPHSMM, one game", dl.CoupledGPHSMM(9), game),
-        ):
-            elapsed = seconds(partial(model.fit, data))
-            tracemalloc.start()
-            model.fit(data)
-            peak = tracemalloc.get_traced_memory()[1] / 1e6
-            tracemalloc.stop()
-            print(f"{title}, {n_frames:,} frames: {elapsed:.2f} s, {peak:.0f} MB at the peak")
-
-
-def motion(folders: list[Path], n_seeds: int, *, separately: bool, block: int) -> None:
-    def coarse(recording: dl.Recording) -> dl.Recording:
-        kept = recording[: len(recording) // block * block]
-        values = kept.values.reshape(-1, block, kept.n_channels).mean(axis=1)
-        return dl.Recording(values, truth=kept[block // 2 :: block].truth)
-
-    def error(group: list[dl.Recording], seed: int) -> float:
-        truth = [recording.truth for recording in group]
-        model = dl.GPHSMM(len(np.unique(np.concatenate(truth))), random_state=seed)
-        return dl.metrics.frame_error(truth, model.fit(group).segmentations_)
-
-    for folder in folders:
-        recordings = list(map(coarse, dl.read_recordings(sorted(folder.glob("*.csv")))))
-        groups = [[recording] for recording in recordings] if separately else [recordings]
-        errors = [np.mean([error(group, seed) for group in groups]) for seed in range(n_seeds)]
-        print(f"{folder.name}: median frame error {np.median(errors):.3f}, worst {max(errors):.3f}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["speed", "games", "coupling", "scaling", "motion"])
+    parser.add_argument("what", choices=["speed", "games", "coupling"])
     parser.add_argument("paths", nargs="*", type=Path)
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--separately", action="store_true", help="motion: one fit per file")
-    parser.add_argument("--block", type=int, default=1, help="motion: average this many frames into one")
     given = parser.parse_args()
-    if given.what in ("speed", "motion") and not given.paths:
-        parser.error(f"{given.what} needs a path")
+    if given.what == "speed" and not given.paths:
+        parser.error("speed needs a path")
     with threadpool_limits(1):
         {
             "speed": lambda: speed(given.paths[0]),
             "games": lambda: games(given.paths, given.seeds),
             "coupling": lambda: coupling(given.seeds),
-            "scaling": scaling,
-            "motion": lambda: motion(
-                given.paths, given.seeds, separately=given.separately, block=given.block
-            ),
         }[given.what]()
 
 
