@@ -61,10 +61,10 @@ def trust(white: Floats) -> Floats:
     return (limit / np.maximum(squares, limit)) ** 2
 
 
-def shifted(states: Floats, shifts: Ints) -> Floats:
+def shifted(states: Rows, shifts: Ints) -> Rows:
     """Each frame as the frames at these offsets from it, side by side. Past its ends a sequence rests."""
-    rows = np.clip(np.arange(len(states))[:, None] + shifts, 0, len(states) - 1)
-    return states[rows].reshape(len(states), -1)
+    rows = np.arange(len(states))[:, None] + shifts
+    return states.take(rows, axis=0, mode="clip").reshape(len(states), -1)
 
 
 def block_bounds(lengths: list[int], size: int) -> tuple[Ints, Ints]:

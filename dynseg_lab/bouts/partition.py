@@ -42,7 +42,7 @@ def partition(scores: Floats, edges: Ints, penalty: float) -> Ints:
 
 @kernel
 def _score_intervals(running: Floats, size: int, work: Floats, scores: Floats) -> None:
-    """An LDLᵀ decomposition in each lane, with one lane to each start. `work` holds L, 1/D and a row of LD."""
+    """An LDLᵀ decomposition in each lane, a lane to each start. `work` holds L, 1/D and a row of LD."""
     n_moments, width = running.shape
     inverses, scaled, volume = n_moments, n_moments + size + 1, n_moments + 2 * size + 2
     counts = volume + 1

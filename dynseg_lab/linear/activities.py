@@ -21,8 +21,8 @@ from dynseg_lab.linear.weighing import Weighing, wary_of_glitches
 from dynseg_lab.steps import coarsen, excerpts
 
 # Of a mean run: its blocks, its evidence in nats, and the shortest and longest segment.
-_BLOCKS, _EVIDENCE, _SHORTEST, _LONGEST = 25, 100, 0.2, 2
-_FIRMNESS = 1 / 3
+_BLOCKS, _EVIDENCE, _SHORTEST, _LONGEST = 30, 30, 0.2, 2
+_FIRMNESS = 0.7
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from dynseg_lab.linear import search, switching
 from dynseg_lab.linear.activities import find_activities
 from dynseg_lab.linear.labelling import Labelling
 from dynseg_lab.linear.moments import Frames
-from dynseg_lab.linear.outline import SEARCH_STEPS, Outline
+from dynseg_lab.linear.outline import Outline, search_steps
 from dynseg_lab.linear.regime import Regime
 from dynseg_lab.linear.search import Merges
 from dynseg_lab.linear.settings import Settings
@@ -18,8 +18,10 @@ from dynseg_lab.steps import excerpts
 
 # Higher than in the search for bouts, since systems can gain by following every phase of a cycle.
 _RUN_POWER = 0.5
-# Activities win a near tie, because they also heed where a class sits.
-_NEAR_ENOUGH = 0.82
+_MOST_LAGS, _LARGEST_STATE = 3, 24
+# The share of the systems' worth that activities need. They win a near tie, because they also heed where a
+# class sits, unless further lags gained nothing: that shows the systems to be a true account of the data.
+_NEAR_ENOUGH, _AGAINST_TRUE_SYSTEMS = 0.82, 1.1
 # To end the search they must lead by so much, and by more the fewer nats they gain per step and dimension.
 _LEAD, _LEAD_TIMES_GAIN = 1.2, 0.45
 
@@ -28,17 +30,19 @@ def of_channels(
     merges: Merges, regime: Regime, scales: list[Scale], given: Settings, features: list[Floats]
 ) -> Outline:
     """The full search for systems is spared where a quick one falls far behind the activities."""
-    contest = Contest(Frames(merges.frames.sequences), merges.prior, given.n_classes)
-    probe = contest.departures(scales[:1])
+    contest, n = Contest(Frames(merges.sequences), merges.prior, given.n_classes), len(merges.prior.F)
+    probes = contest.entered(contest.departures(scales[:1]))
     if activities := find_activities(given, features, regime.coarse_stride):
         labels = activities.labels_at([np.arange(0, len(x), regime.stride) for x in features])
-        lasting = Labelling.of_rows(excerpts(labels, SEARCH_STEPS)).compacted()
-        gain, quick = contest.gain(lasting), contest.ranked(probe)[0]
-        lead = max(_LEAD, _LEAD_TIMES_GAIN * len(contest.frames) * len(contest.prior.F) / max(gain, 1e-9))
+        lasting = Labelling.of_rows(excerpts(labels, search_steps(n))).compacted()
+        gain, quick = contest.gain(lasting), max(probes, key=lambda one: one.merit)
+        lead = max(_LEAD, _LEAD_TIMES_GAIN * len(contest.frames) * n / max(gain, 1e-9))
         if _worth(contest, lasting, gain) > lead * _worth(contest, quick.labelling, quick.gain):
             return activities.outline(given, scales[0])
-    contest, best = switching.compete(contest, merges, scales, probe, with_lags=given.observation is None)
-    bar = _NEAR_ENOUGH * _worth(contest, best.labelling, best.gain)
+    most_lags = 1 if given.observation else min(_MOST_LAGS, _LARGEST_STATE // n)
+    contest, best = switching.compete(contest, merges, scales, probes, most_lags)
+    needed = _AGAINST_TRUE_SYSTEMS if contest.frames.lags == 1 < most_lags else _NEAR_ENOUGH
+    bar = needed * _worth(contest, best.labelling, best.gain)
     if activities and _worth(contest, lasting, contest.gain(lasting)) > bar:
         return activities.outline(given, scales[0])
     return switching.outline_of(contest, best, merges, regime.stride)

@@ -92,9 +92,10 @@ def state_sequences(states: Data) -> list[Floats]:
     return [np.asarray(sequence, dtype=np.float64) for sequence in sequences]
 
 
-def pooled_noise(sequences: list[Floats]) -> Floats:
-    """The positive definite one-step covariance of a single system fitted to everything."""
-    return _Steps.of(sequences, offset=True).noise()
+def pooled_system(sequences: list[Floats]) -> tuple[Floats, Floats]:
+    """The stable F, and the positive definite one-step covariance, of one system fitted to everything."""
+    steps = _Steps.of(sequences, offset=True)
+    return steps.ridge.matrix(steps.ridge.stable_delta(len(steps.before))), steps.noise()
 
 
 @dataclass(frozen=True, eq=False)

@@ -62,7 +62,7 @@ def learn(
         moments = frames.weighted(*em.memberships(seeds), prior)
 
     objectives: list[float] = []
-    least_gain = _SETTLED * weighing.share * frames.bounds[-1] * len(prior.F)
+    least_gain = _SETTLED * frames.bounds[-1] * len(prior.F)
     for estimate in em.iterate(frames, moments, first.chain, prior, weighing):
         objectives.append(estimate.objective)
         stages.report(Progress("EM", len(objectives) - 1, max(given.n_iterations, 1)))
@@ -134,16 +134,17 @@ def _regime(given: Settings, features: list[Floats], lip_fps: float | None) -> R
 def _outline(given: Settings, features: list[Floats], lip_fps: float | None, stages: Stages) -> Outline:
     timing = given.preset, given.stride, given.min_length, given.max_length
     regime = stages.run("time scale", timing, lambda: _regime(given, features, lip_fps))
-    sample = excerpts([coarsen(x, regime.stride) for x in features], SEARCH_STEPS)
+    channels = regime.name == SYSTEMS and not given.paper
+    seen = outline.search_steps(features[0].shape[1]) if channels else SEARCH_STEPS
+    sample = excerpts([coarsen(x, regime.stride) for x in features], seen)
     room = min(sum(map(len, sample)) // 10, max(map(len, sample)) // 2)
     scales = scales_to_try([4] if given.paper else regime.shortest, room, *given.steps(regime.stride))
     check_limit("The longest segment", max(s.longest for s in scales), MAX_STEPS_PER_SEGMENT, "steps")
 
-    channels = regime.name == SYSTEMS and not given.paper
     prior = make_prior(sample, given.preset, given.delta)
-    weighing = wary_of_glitches(sample, prior) if channels else Weighing()
     merges = Merges(
-        Frames(sample, weights=[weighing.trust(x) for x in sample]),
+        sample,
+        wary_of_glitches(sample, prior) if channels else Weighing(),
         prior,
         [prior] if given.paper else [trial.of(prior) for trial in regime.trials],
         given.thresholds,

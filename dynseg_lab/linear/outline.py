@@ -14,7 +14,7 @@ from dynseg_lab.linear.search import Merges
 from dynseg_lab.linear.timescale import Scale
 from dynseg_lab.linear.weighing import Weighing
 
-SEARCH_STEPS = 12_000
+SEARCH_STEPS, _SEARCH_VALUES = 12_000, 100_000
 _MANY_CLIPS = 4
 _POSITION_SHARE, _CLASS_COST = 0.5, 0.45
 
@@ -43,6 +43,11 @@ class Outline:
     def lags(self) -> int:
         """From how many steps the next is predicted."""
         return self.prior.F.shape[1] // len(self.prior.F)
+
+
+def search_steps(n_components: int) -> int:
+    """How many steps the search sees on data other than video, where it tries much more."""
+    return min(SEARCH_STEPS, max(SEARCH_STEPS // 2, _SEARCH_VALUES // n_components))
 
 
 def of_paper(merges: Merges, regime: Regime, scale: Scale, n_classes: int | None) -> Outline:

@@ -6,7 +6,7 @@ import numpy as np
 
 from dynseg_lab.arrays import Floats, floats
 from dynseg_lab.errors import check_choice, check_number
-from dynseg_lab.linear.identification import identify, pooled_noise
+from dynseg_lab.linear.identification import pooled_system
 from dynseg_lab.steps import shifted
 
 PRESETS = ("default", "paper")
@@ -41,8 +41,9 @@ def make_prior(sequences: list[Floats], preset: str = "default", delta: float | 
     """The prior of a preset, in the units of `sequences`."""
     check_choice("preset", preset, PRESETS)
     check_number("delta", delta, least=0, optional=True)
+    pooled, noise = pooled_system(sequences)
     # Without a floor, the errors of a noiseless path drown in the rounding of its moments.
-    noise = floats(pooled_noise(sequences) + 1e-7 * np.diag(np.vstack(sequences).var(axis=0)))
+    noise = floats(noise + 1e-7 * np.diag(np.vstack(sequences).var(axis=0)))
     n, paper = len(noise), preset == "paper"
     spread = floats(np.cov(np.vstack(sequences).T, bias=True) + noise)
     deviation = float(np.sqrt(np.trace(spread) / n))
@@ -52,12 +53,11 @@ def make_prior(sequences: list[Floats], preset: str = "default", delta: float | 
     delta = max(float(delta), 1e-4 * deviation)
     if paper:
         return Prior(np.zeros((n, n)), delta, False, noise, 0.01, spread, 0.01, True, 0.0)
-    pooled = floats(identify(sequences).F)
-    return Prior(pooled, delta, True, noise, 0.6 * n, spread, 0.6 * n, False, 0.0)
+    return Prior(floats(pooled), delta, True, noise, 0.6 * n, spread, 0.6 * n, False, 0.0)
 
 
 def with_lags(prior: Prior, sequences: list[Floats], lags: int) -> Prior:
-    """The same prior for systems that predict a step from the last `lags`, with F of the shape (n, lags · n)."""
+    """The same prior for systems that predict a step from the last `lags`; F becomes (n, lags · n)."""
     if lags == 1:
         return prior
     n = len(prior.F)

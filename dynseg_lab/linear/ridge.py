@@ -10,7 +10,7 @@ _REFINEMENTS = 6
 
 
 def largest_stable_radius(n_steps: Floats | float) -> Floats:
-    """Under 1 by a margin that shrinks with the data: slow decay cannot be told from growth in a few steps."""
+    """Under 1 by a margin that shrinks with the data: a few steps cannot tell slow decay from growth."""
     return 1 - 1 / np.clip(n_steps, 50, 1e6)
 
 

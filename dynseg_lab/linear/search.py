@@ -6,6 +6,7 @@ too finely and merged down, with re-segmentation in between.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 from typing import TypeVar
 
@@ -36,14 +37,15 @@ COUNTS_TO_CHOOSE_FROM = (24, 18, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)
 
 @dataclass(eq=False)
 class Merges:
-    """Both merges of `frames`, each made when it is first asked for.
+    """Both merges of `sequences`, each made when it is first asked for.
 
     Attributes:
         trials: The priors for the nearest merge; `prior` is the forward merge's.
         most: The nearest merge is cubic and only has to find the kinds, so it sees at most so many intervals.
     """
 
-    frames: Frames
+    sequences: list[Floats]
+    weighing: Weighing
     prior: Prior
     trials: list[Prior]
     thresholds: dict[str, float | None]
@@ -52,11 +54,16 @@ class Merges:
     forwards: dict[Scale, ForwardMerge] = field(default_factory=dict)
     trees: dict[tuple[Scale, int], MergeTree] = field(default_factory=dict)
 
+    @cached_property
+    def frames(self) -> Frames:
+        return Frames(self.sequences, weights=[self.weighing.trust(x) for x in self.sequences])
+
     def forward(self, scale: Scale) -> ForwardMerge:
         if scale not in self.forwards:
             settings = {"min_length": scale.shortest, "max_length": scale.longest_interval}
-            sequences = self.frames.sequences
-            self.forwards[scale] = forward_merge(sequences, prior=self.prior, **settings, **self.thresholds)
+            self.forwards[scale] = forward_merge(
+                self.sequences, prior=self.prior, **settings, **self.thresholds
+            )
         return self.forwards[scale]
 
     def tree(self, scale: Scale, trial: int) -> MergeTree:

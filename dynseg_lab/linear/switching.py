@@ -24,7 +24,6 @@ from dynseg_lab.linear.search import Draft, Merges
 from dynseg_lab.linear.timescale import Scale
 from dynseg_lab.linear.weighing import wary_of_noise
 
-_MOST_LAGS, _LARGEST_STATE = 3, 24
 _MERGED_SCALES, _FINALISTS, _ROUNDS = 3, 4, 2
 _DEPARTURE_COUNTS = [2, 3, 4, 5, 6, 7, 8, 10]
 # Nats for a change of class, and more for each dimension.
@@ -68,22 +67,22 @@ class Contest:
             )
         ]
 
-    def ranked(self, drafts: list[Draft]) -> list[Candidate]:
-        """Best first, after a round of refinement for all and more for the most promising."""
-        entered = [
-            self._refined(draft.scale, draft.labelling.moments(self.frames, self.prior), 1)
-            for draft in drafts
-        ]
+    def entered(self, drafts: list[Draft]) -> list[Candidate]:
+        """Each draft after one round of refinement."""
+        return [self._refined(one.scale, one.labelling.moments(self.frames, self.prior), 1) for one in drafts]
+
+    def ranked(self, entered: list[Candidate]) -> list[Candidate]:
+        """The most promising after more rounds, best first."""
         promising = sorted(entered, key=lambda one: (self.n_classes and one.labelling.n_classes, one.merit))
         finalists = [self._refined(one.scale, one.moments, _ROUNDS) for one in promising[-_FINALISTS:]]
         merits, counts = [one.merit for one in finalists], [one.labelling.n_classes for one in finalists]
         return search.best_first(finalists, merits, counts, self.n_classes)
 
-    def deepened(self, found: Labelling) -> "Contest":
+    def deepened(self, found: Labelling, most_lags: int) -> "Contest":
         """The contest with the number of lags that the Bayesian information criterion picks for `found`."""
         sequences, n = self.frames.sequences, len(self.prior.F)
         best, cost = self, found.n_classes * n * n * np.log(len(self.frames)) / 2
-        for lags in range(2, min(_MOST_LAGS, _LARGEST_STATE // n) + 1):
+        for lags in range(2, most_lags + 1):
             deeper = replace(
                 self, frames=Frames(sequences, lags=lags), prior=with_lags(self.prior, sequences, lags)
             )
@@ -122,7 +121,9 @@ class Contest:
             moments, found = self._moments(evidence, found), found.compacted()
         gain = self.gain(found, moments)
         per_switch = _SWITCH_COST + _SWITCH_COST_EACH * len(self.prior.F)
-        per_class = _CLASS_COST * search.class_penalty(self.frames) + _CLASS_SHARE * min(gain, len(self.frames))
+        per_class = _CLASS_COST * search.class_penalty(self.frames) + _CLASS_SHARE * min(
+            gain, len(self.frames)
+        )
         costs = found.n_switches * per_switch + found.n_classes * per_class
         return Candidate(scale, found, moments, gain, gain - costs - _GIVEAWAY_COST * self._giveaway(found))
 
@@ -139,17 +140,15 @@ class Contest:
 
 
 def compete(
-    contest: Contest, merges: Merges, scales: list[Scale], probe: list[Draft], *, with_lags: bool
+    contest: Contest, merges: Merges, scales: list[Scale], probes: list[Candidate], most_lags: int
 ) -> tuple[Contest, Candidate]:
-    """The winner, and the contest that it won. `probe` holds the departures at the first scale."""
-    drafts = (
-        probe + contest.departures(scales[1:]) + merges.drafts(scales[:_MERGED_SCALES], contest.n_classes)
-    )
-    ranked = contest.ranked(drafts)
-    if with_lags and (deeper := contest.deepened(ranked[0].labelling)) is not contest:
-        kept = [Draft(one.scale, one.labelling) for one in ranked[:2]]
-        return deeper, deeper.ranked(kept + deeper.departures(scales))[0]
-    return contest, ranked[0]
+    """The winner, and the contest that it won. `probes` are the departures at the first scale."""
+    drafts = contest.departures(scales[1:]) + merges.drafts(scales[:_MERGED_SCALES], contest.n_classes)
+    ranked = contest.ranked(probes + contest.entered(drafts))
+    if (deeper := contest.deepened(ranked[0].labelling, most_lags)) is contest:
+        return contest, ranked[0]
+    drafts = [Draft(one.scale, one.labelling) for one in ranked[:2]] + deeper.departures(scales)
+    return deeper, deeper.ranked(deeper.entered(drafts))[0]
 
 
 def outline_of(contest: Contest, best: Candidate, merges: Merges, stride: int) -> Outline:

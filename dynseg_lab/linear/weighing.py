@@ -41,7 +41,7 @@ class Weighing:
         return noises + self.shape_share * (factors[:, None, None] * self.shape - noises)
 
     def softened(self, densities: Floats, noises: Floats) -> tuple[Floats, Floats | float]:
-        """(steps, C) Gaussian log densities with the heavy tail, and each step's weight in refitting a class."""
+        """(steps, C) Gaussian log densities with the heavy tail, and each step's weight in a new fit."""
         if self.tail is None:
             return densities, 1.0
         peaks = -0.5 * np.linalg.slogdet(2 * np.pi * noises)[1]
