@@ -42,8 +42,8 @@ def departures(frames: Frames, prior: Prior, bounds: Ints) -> Floats:
 
     stacked = np.vstack([shifted(x, -np.arange(frames.lags + 1)) for x in frames.sequences])
     present, past = np.hsplit(stacked - stacked.mean(axis=0), [n])
-    errors = _whitened(present - past @ prior.F.T, prior.noise)
-    past = _whitened(past, past.T @ past / len(past) + 1e-3 * np.eye(past.shape[1]))
+    errors = whitened(present - past @ prior.F.T, prior.noise)
+    past = whitened(past, past.T @ past / len(past) + 1e-3 * np.eye(past.shape[1]))
     squares = np.mean(errors**2, axis=1) + 1e-3
     level = local(np.log(squares))
     # Neither a loud class nor a wild step may drown the others.
@@ -57,7 +57,7 @@ def departures(frames: Frames, prior: Prior, bounds: Ints) -> Floats:
     return points - points.mean(axis=0)
 
 
-def _whitened(values: Floats, covariance: Floats) -> Floats:
+def whitened(values: Floats, covariance: Floats) -> Floats:
     return values @ np.linalg.inv(np.linalg.cholesky(covariance)).T
 
 

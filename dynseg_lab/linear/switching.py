@@ -11,7 +11,7 @@ import numpy as np
 
 from dynseg_lab.arrays import Floats
 from dynseg_lab.linear import em, search
-from dynseg_lab.linear.departures import departure_labellings
+from dynseg_lab.linear.departures import departure_labellings, whitened
 from dynseg_lab.linear.evidence import Evidence
 from dynseg_lab.linear.fits import Fits
 from dynseg_lab.linear.hybrid import Chain
@@ -23,8 +23,9 @@ from dynseg_lab.linear.regime import SYSTEMS
 from dynseg_lab.linear.search import Draft, Merges
 from dynseg_lab.linear.timescale import Scale
 from dynseg_lab.linear.weighing import wary_of_noise
+from dynseg_lab.steps import shifted
 
-_MERGED_SCALES, _FINALISTS, _ROUNDS = 3, 4, 2
+_FINALISTS, _ROUNDS = 4, 2
 _DEPARTURE_COUNTS = [2, 3, 4, 5, 6, 7, 8, 10]
 # Nats for a change of class, and more for each dimension.
 _SWITCH_COST, _SWITCH_COST_EACH = 3.0, 0.5
@@ -95,6 +96,18 @@ class Contest:
         """How much more of the dynamics the classes explain than a single one, in nats."""
         return self._likelihood(found, moments) - self._baseline
 
+    def error_correlations(self, found: Labelling) -> Floats:
+        """For each class, how like the one before a step's error is. Under a true system, not at all."""
+        labels, steps = found.row_labels(), Fits.of(found.moments(self.frames, self.prior), self.prior).steps
+        stacked = np.vstack([shifted(x, -np.arange(self.frames.lags + 1)) for x in self.frames.sequences])
+        n, correlations = len(self.prior.F), np.zeros(len(steps))
+        for c, step in enumerate(steps):
+            rows, (g, Q, F) = stacked[labels == c], np.hsplit(step, [1, 1 + n])
+            errors = whitened(rows[:, :n] - rows[:, n:] @ F.T - g.T, Q)
+            errors /= np.linalg.norm(errors, axis=1, keepdims=True) + 1e-12
+            correlations[c] = np.sum(errors[1:] * errors[:-1]) / len(errors)
+        return correlations
+
     @cached_property
     def _baseline(self) -> float:
         edges = self.frames.edges
@@ -140,11 +153,10 @@ class Contest:
 
 
 def compete(
-    contest: Contest, merges: Merges, scales: list[Scale], probes: list[Candidate], most_lags: int
+    contest: Contest, scales: list[Scale], entered: list[Candidate], most_lags: int
 ) -> tuple[Contest, Candidate]:
-    """The winner, and the contest that it won. `probes` are the departures at the first scale."""
-    drafts = contest.departures(scales[1:]) + merges.drafts(scales[:_MERGED_SCALES], contest.n_classes)
-    ranked = contest.ranked(probes + contest.entered(drafts))
+    """The winner, and the contest that it won, which has more lags if they are worth it."""
+    ranked = contest.ranked(entered)
     if (deeper := contest.deepened(ranked[0].labelling, most_lags)) is contest:
         return contest, ranked[0]
     drafts = [Draft(one.scale, one.labelling) for one in ranked[:2]] + deeper.departures(scales)
