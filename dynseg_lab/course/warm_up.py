@@ -24,6 +24,7 @@ def warm_up() -> None:
     coupled.predict(games)
     dl.CoupledGPHSMM(n_classes=9, preset="paper", n_sweeps=2, n_restarts=1).fit(games)
     dl.GPHSMM(n_sweeps=2, n_restarts=1).fit(model.projection_.transform(clip.values))
+    dl.GPHSMM(3, n_sweeps=2, n_restarts=1).fit(dl.datasets.simulate_switching("gaits", 400))
 
 
 if __name__ == "__main__":

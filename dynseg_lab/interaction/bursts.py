@@ -63,7 +63,8 @@ def find_bursts(values: Floats, bounds: Ints, width: float, *, expected: bool) -
     # A burst that holds many cycles is a bout of some activity, not one action.
     if not (rests and distinct) or wiggle(values, found.starts, found.stops) > 0.5:
         return None
-    return found if _repeat(values, found) or level_changes(values, found) is not None else None
+    are_actions = _repeat(values, found) and not _roam(values, found)
+    return found if are_actions or level_changes(values, found) is not None else None
 
 
 def level_changes(values: Floats, bursts: Bursts) -> Ints | None:
@@ -91,6 +92,13 @@ def _repeat(values: Floats, bursts: Bursts) -> bool:
     sizes = (shapes**2).sum(axis=1)
     distances = sizes + sizes[:, None] - 2 * shapes @ shapes.T + np.diag(np.full(len(sizes), np.inf))
     return len(sizes) < 8 or bool(np.median(distances.min(axis=1) / (sizes + 1e-9)) < 0.4)
+
+
+def _roam(values: Floats, bursts: Bursts) -> bool:
+    """Whether these are legs of a track: of any length, and in every channel small beside the whole."""
+    lengths, legs = bursts.stops - bursts.starts, zip(bursts.starts[:200], bursts.stops[:200], strict=True)
+    reaches = np.mean([np.ptp(values[start:stop], axis=0) ** 2 for start, stop in legs], axis=0)
+    return bool(lengths.std() > 0.3 * lengths.mean() and (reaches <= values.var(axis=0)).all())
 
 
 def _bursts_at(values: Floats, bounds: Ints, width: float) -> Bursts | None:

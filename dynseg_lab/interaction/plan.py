@@ -61,6 +61,8 @@ class Plan:
 def make_plan(roles: list[Role], surveys: list[Survey], hints: Hints, parameters: dict[str, Any]) -> Plan:
     paper = parameters["preset"] == "paper"
     random_start = (parameters["start"] or ("random" if paper else "informed")) == "random"
+    if parameters["noise"] and not hints.features:  # Dynamics lie in the covariance, which this fixes.
+        hints = replace(hints, features="positions")
     grouping = group_pieces(roles, surveys, parameters["n_classes"], hints)
     if not paper:
         surveys = [replace(survey, pieces=own) for survey, own in zip(surveys, grouping.pieces, strict=True)]

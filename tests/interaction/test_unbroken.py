@@ -67,6 +67,15 @@ def test_a_long_activity_between_still_postures_is_no_single_action():
     assert model.rest_class_ is None and error < 0.03
 
 
+def test_the_legs_of_a_track_are_no_repeated_actions():
+    model, error = fitted([simulate_switching("foraging", random_state=1)])
+    assert model.features_ == "dynamics" and error < 0.35
+
+
+def test_a_fixed_noise_rules_out_dynamics():
+    assert dl.GPHSMM(4, noise=0.1, n_sweeps=1).fit(simulate_switching("rotations")).features_ == "positions"
+
+
 def test_recordings_that_are_shorter_than_a_cycle():
     whole = simulate_switching("exercises", random_state=3)
     assert fitted([whole[first : first + 150] for first in range(0, 9900, 150)])[1] < 0.05
