@@ -65,3 +65,15 @@ def test_the_readers_own_data(widget):
     assert_sound(widget(dl.datasets.synthetic_speaker(repeats=1), dl.GPHSMM(3, stride=2, n_sweeps=2)))
     with pytest.raises(dl.InputError, match="must be a GPHSMM"):
         widget(walk, dl.HDS())
+
+
+def test_dynamics_are_drawn_as_the_positions_that_they_explain():
+    recording = dl.datasets.simulate_switching("tremors", 600)
+    model = dl.GPHSMM(3, features="dynamics").fit(recording)
+    table, expected = (
+        tabulate(model, recording[:100]),
+        model.encoders_[0].projection.transform(recording.values),
+    )
+    assert table.quantity == "positions" and table.shapes.shape[2] == len(table.feature_names) == 3
+    assert np.median(np.abs(table.features - expected[:100])) < 1e-9
+    assert_sound(widgets.gibbs_sweeps(recording, model))
