@@ -89,9 +89,7 @@ def _packed(image: np.ndarray) -> Pixels:
 def _video_frames(path: Path) -> Iterator[Frame]:
     try:
         # Playlists name other files and addresses; a recording is one local file.
-        with av.open(
-            str(path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace"
-        ) as container:
+        with av.open(str(path.absolute()), options={"protocol_whitelist": "file"}) as container:
             if not container.streams.video:
                 raise InputError(f"{path.name} holds no video.")
             yield from _decode(container, path.name)
@@ -104,16 +102,16 @@ def _video_frames(path: Path) -> Iterator[Frame]:
 
 def _decode(container: "av.container.InputContainer", name: str) -> Iterator[Frame]:
     stream = container.streams.video[0]
-    if stream.codec_context is None:
+    if stream.cctx is None:
         raise InputError(f"{name} uses a video codec that cannot be decoded. Convert it to H.264.")
-    check_limit(name, stream.width * stream.height, MAX_PIXELS, "pixels per frame")
+    check_limit(name, stream.cctx.width * stream.cctx.height, MAX_PIXELS, "pixels per frame")
     expected = stream.frames
     # A browser's recording claims 1000 fps.
     if not expected and container.duration and stream.average_rate and stream.average_rate <= 240:
         expected = int(container.duration / av.time_base * stream.average_rate)
     check_limit(name, expected, MAX_VIDEO_FRAMES, "frames")
-    if stream.width * stream.height > 500_000:
-        stream.thread_type = "AUTO"
+    if stream.cctx.width * stream.cctx.height > 500_000:
+        stream.cctx.thread_type = "AUTO"
     stretch = float(stream.sample_aspect_ratio or 1)
     step = 1 / float(stream.guessed_rate or 25)
     to_rgb, count, position = VideoReformatter(), 0, 0

@@ -33,8 +33,8 @@ def difference(recording, other):
 def encode(path, images, milliseconds, rotation=0):
     with av.open(str(path), "w") as movie:
         stream = movie.add_stream("h264", 25, {"crf": "12", "preset": "ultrafast"})
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt, stream.codec_context.time_base = "yuv444p", Fraction(1, 1000)
+        stream.cctx.height, stream.cctx.width = images[0].shape[:2]
+        stream.cctx.pix_fmt, stream.cctx.time_base = "yuv444p", Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)
         for image, time in zip(images, milliseconds, strict=True):
@@ -95,6 +95,17 @@ def test_rotation_and_odd_sizes(tmp_path, talk, clean, turns):
     path = encode(tmp_path / "a.mp4", stored, 40 * np.arange(len(stored)), 90 * turns)
     assert difference(dl.read_recording(path), clean) < 0.012
     assert video.read_frames(path, 2).shape == (2, 239, 237, 3)
+
+
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
+    path = tmp_path / "tagged.mp4"
+    with av.open(path, "w") as movie:
+        movie.metadata["title"] = "cafe"
+        stream = movie.add_stream("mpeg4", 25)
+        movie.mux(stream.encode(av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8))))
+        movie.mux(stream.encode())
+    path.write_bytes(path.read_bytes().replace(b"cafe", "café".encode("latin-1")))
+    assert len(video.read_frames(path)) == 1
 
 
 def test_a_variable_rate_keeps_true_times(tmp_path):
