@@ -82,8 +82,9 @@ def _bouts_of_blocks(
     size = views[0].shape[1] - 1
     bounds, edges = block_bounds(lengths, block)
     most = max(_MOST_BLOCKS, _BLOCKS_PER_CLASS * (n_classes or 0))
-    runs = excerpts(np.split(np.arange(edges[-1]), edges[1:-1]), most)
-    chosen, joins = np.concatenate(runs), np.cumsum([0, *map(len, runs)])
+    runs: list[Ints] = excerpts(np.split(np.arange(edges[-1]), edges[1:-1]), most)
+    chosen: Ints = np.concatenate(runs)
+    joins = np.cumsum([0, *map(len, runs)])
     places, velocities = (
         np.vstack([summed_products(view, bounds[run[0] : run[-1] + 2]) for run in runs]) for view in views
     )

@@ -1,6 +1,6 @@
 """Reading sequences with a fitted hybrid system."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +12,7 @@ from dynseg_lab.linear.hybrid import Chain
 from dynseg_lab.linear.labelling import Labelling
 from dynseg_lab.linear.system import LinearSystem
 from dynseg_lab.linear.weighing import Weighing
-from dynseg_lab.segmentation import Segmentation
+from dynseg_lab.segmentation import Segmentation, order_of_appearance
 from dynseg_lab.steps import block_bounds
 
 
@@ -33,6 +33,15 @@ class Decoder:
             Segmentation(np.minimum(one.stops * self.chain.grain, len(y)), one.labels)
             for one, y in zip(found, observations, strict=True)
         ]
+
+    def pruned(self, observations: list[Floats], trust: list[Floats]) -> tuple["Decoder", list[Segmentation]]:
+        """The decoder of only the classes that occur, in order of appearance, and what it finds."""
+        found = self.segment(observations, trust)
+        used = order_of_appearance(one.labels for one in found)
+        kept = replace(self, systems=[self.systems[c] for c in used], chain=self.chain.keeping(used))
+        if len(used) < len(self.systems):  # The others' odds have risen, and may move a boundary.
+            return kept.pruned(observations, trust)
+        return kept, [one.relabelled(np.argsort(used)) for one in found]
 
     def log_likelihood(self, observations: list[Floats]) -> float:
         """The plain likelihood, summed over all segmentations."""

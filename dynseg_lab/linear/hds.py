@@ -232,7 +232,9 @@ class HDS(Segmenter):
         )
         for recording in recordings:
             check_lengths(self.min_length, self.max_length, len(recording), recording.name)
-        if self.stride and 2 * self.stride > (room := self.max_length or min(map(len, recordings))):
+        lengths = list(map(len, recordings))
+        room = min(self.max_length, max(lengths)) if self.max_length else min(lengths)
+        if self.stride and 2 * self.stride > room:
             raise InputError(f"A stride of {self.stride} leaves no two steps in {room} frames. Lower it.")
         return Settings(
             **{name: value for name, value in self.get_params().items() if name != "random_state"}

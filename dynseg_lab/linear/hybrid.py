@@ -33,11 +33,15 @@ class Chain:
 
     def scores(self, inside: Floats, first: Floats) -> semimarkov.Scores:
         """The engine's tables, from (blocks, C) scores inside a segment and as its first block."""
-        durations = self.durations[:, self.grain - 1 :: self.grain]
+        durations = self.of_blocks().durations
         with np.errstate(divide="ignore"):
             logs = [np.log(p) for p in (self.initial, self.transition, durations, survival(durations))]
         begin, end = semimarkov.frame_sums(inside, first)
         return semimarkov.Scores(logs[0], logs[1], logs[2], logs[3], begin, end)
+
+    def of_blocks(self) -> "Chain":
+        """The same chain, counting blocks of `grain` steps."""
+        return Chain(self.initial, self.transition, self.durations[:, self.grain - 1 :: self.grain])
 
     def stretched(self, grain: int) -> "Chain":
         """A chain over blocks of `grain` steps as one over the steps."""

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from dynseg_lab.arrays import Floats, floats, kernel
 from dynseg_lab.errors import InputError
 from dynseg_lab.inputs import Data, as_recordings
-from dynseg_lab.linear.kernels import whitener
+from dynseg_lab.linear.kernels import whiten
 from dynseg_lab.linear.system import LinearSystem
 
 
@@ -57,7 +57,8 @@ def _filter(
 ) -> tuple[Floats, Floats, Floats]:
     predictions, states, log_densities = np.empty(y.shape), np.empty((len(y), len(F))), np.empty(len(y))
     for t in range(len(y)):
-        root, constant = whitener(H @ covariance @ H.T + R)
+        root = H @ covariance @ H.T + R
+        constant = whiten(root)
         predictions[t] = H @ mean
         surprise, gain = root @ (y[t] - predictions[t]), root @ H @ covariance
         log_densities[t] = constant - 0.5 * (surprise @ surprise)

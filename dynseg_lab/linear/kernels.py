@@ -9,7 +9,7 @@ WAITING, FIRST, SURPRISED, TOO_LONG, EXTENDED, UPDATED = range(6)
 
 
 @kernel
-def _whiten(matrix: Floats) -> float:
+def whiten(matrix: Floats) -> float:
     """Turn a covariance into the inverse of its Cholesky factor; return the Gaussian's log constant."""
     n = len(matrix)
     constant, factor = -0.5 * n * np.log(2 * np.pi), np.empty((1, n))
@@ -57,7 +57,7 @@ def write_gaussians(models: Floats, first: int, out: Floats) -> None:
         for i in range(n):
             for j in range(n):
                 root[i, j] = models[c, i, 1 + j]
-        constant = _whiten(root)
+        constant = whiten(root)
         for a in range(size):
             for i in range(n):
                 if 1 <= a <= n:
@@ -93,7 +93,7 @@ def fit_systems(moments: Floats, prior: Prior, find_matrix: bool, steps: Floats,
                 for j in range(m):
                     root[i, j] = products[n + i, n + j]
                 root[i, i] += prior.delta**2
-            _whiten(root)
+            whiten(root)
             for i in range(n):
                 for j in range(m):
                     entry = 0.0
@@ -227,7 +227,7 @@ def merge_forward(
         if counters[0]:
             if stale:
                 running_noise(matrices, counters[1], prior, root)
-                constant = _whiten(root)
+                constant = whiten(root)
             score = 0.0
             for u in range(t - window + 2, t + 1):
                 score += constant - baseline[u]

@@ -26,7 +26,7 @@ from dynseg_lab.linear.subspace import Subspace, identify_subspace
 from dynseg_lab.linear.timescale import scales_to_try
 from dynseg_lab.linear.weighing import Weighing, wary_of_glitches
 from dynseg_lab.recording import Recording
-from dynseg_lab.segmentation import Segmentation, order_of_appearance
+from dynseg_lab.segmentation import Segmentation
 from dynseg_lab.steps import coarsen, excerpts
 
 MAX_STEPS_PER_SEGMENT = 5000
@@ -70,27 +70,24 @@ def learn(
         if settled or len(objectives) > given.n_iterations or (cancel is not None and cancel.is_set()):
             break
 
-    encoding, systems = Encoding(projection, first.stride, subspace), estimate.fits.systems()
-    chain = estimate.chain.stretched(first.grain)
-    found = Decoder(encoding, systems, chain, prior.restarts, weighing).segment(observations, weights)
-    used = order_of_appearance(one.labels for one in found)
-    names = np.zeros(len(systems), np.int64)
-    names[used] = np.arange(len(used))
+    encoding, chain = Encoding(projection, first.stride, subspace), estimate.chain.stretched(first.grain)
+    whole = Decoder(encoding, estimate.fits.systems(), chain, prior.restarts, weighing)
+    decoder, found = whole.pruned(observations, weights)
     states = [encoding.states(y) for y in observations]
     lengths = (np.flatnonzero(chain.durations[0]) + 1) * first.stride
     return {
         "segmentations_": [
-            in_frames(one.relabelled(names), recording, first.stride, given.max_length is None)
+            in_frames(one, recording, first.stride, given.max_length is None)
             for one, recording in zip(found, recordings, strict=True)
         ],
-        "n_classes_": len(used),
+        "n_classes_": len(decoder.systems),
         "min_length_": int(lengths[0]),
         "max_length_": int(lengths[-1]),
         "fps_": recordings[0].fps,
         "regime_": first.regime,
         "encoding_": encoding,
-        "systems_": [systems[c] for c in used],
-        "chain_": chain.keeping(used),
+        "systems_": decoder.systems,
+        "chain_": decoder.chain,
         "restarts_": prior.restarts,
         "weighing_": weighing,
         "first_state_": states[0][0].copy(),

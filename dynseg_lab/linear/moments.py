@@ -12,7 +12,7 @@ import numpy as np
 from dynseg_lab.arrays import Bools, Floats, Ints, floats
 from dynseg_lab.linear.prior import Prior
 from dynseg_lab.products import add_spans, summed_products, triangle
-from dynseg_lab.steps import block_bounds, shifted
+from dynseg_lab.steps import Rows, block_bounds, shifted
 
 # Products are kept if they fit in 64 MB; otherwise they are made again, in batches that stay in the cache.
 _KEPT_VALUES, _BATCH_VALUES = 8_000_000, 100_000
@@ -45,7 +45,7 @@ class Frames:
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
-    def split(self, rows: Floats) -> list[Floats]:
+    def split(self, rows: Rows) -> list[Rows]:
         """One part per sequence."""
         return np.split(rows, self.edges[1:-1])
 
@@ -77,6 +77,8 @@ class Frames:
         inside = np.vstack([products @ step.T for _, products in self._batches()])
         first, opens = inside.copy(), self.opens(restarts)
         first[opens] = self._initial_products(opens) @ initial.T
+        # No step leads into a sequence, and the score of one that seems to could swamp the running sums.
+        inside[self.edges[:-1]] = first[self.edges[:-1]]
         return inside, first
 
     def opens(self, restarts: bool) -> Bools:

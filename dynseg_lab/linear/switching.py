@@ -87,7 +87,9 @@ class Contest:
             deeper = replace(
                 self, frames=Frames(sequences, lags=lags), prior=with_lags(self.prior, sequences, lags)
             )
-            if deeper._likelihood(found) - best._likelihood(found) < cost:
+            # Lags also shrink the pooled noise, and a tighter prior would pass for a gain in every class.
+            level = replace(deeper, prior=deeper.prior._replace(noise=best.prior.noise))
+            if level._likelihood(found) - best._likelihood(found) < cost:
                 break
             best = deeper
         return best

@@ -118,7 +118,7 @@ def transition_graph(
     def draw(fitted: Fitted, **_: int) -> str:
         hds, reel = fitted.model, fitted.reel
         chosen.max = hds.n_classes_ - 1
-        label, stride = chosen.value, hds.stride_
+        label, chain, stride = chosen.value, hds.chain_.of_blocks(), hds.stride_ * hds.chain_.grain
         graph.show(changes(hds.chain_), fitted.poses)
         graph.mark(label)
         if reel is None:
@@ -127,8 +127,8 @@ def transition_graph(
             timeline.show_reel(reel, {"found": reel.join_segments(fitted.runs)})
         # The end of a recording cuts its last stay short.
         lengths = np.concatenate([one.lengths[:-1][one.labels[:-1] == label] for one in fitted.runs])
-        n_steps = max(hds.chain_.durations.shape[1], lengths.max(initial=0) // stride)
-        stay = stay_of(hds.chain_, label, round(1.3 * n_steps))
+        n_steps = max(chain.durations.shape[1], lengths.max(initial=0) // stride)
+        stay = stay_of(chain, label, round(1.3 * n_steps))
         durations.show(label, lengths, stay.learned, stay.geometric, stride)
         cut_off = sum(one.labels[-1] == label for one in fitted.runs)
         if hds.n_classes_ == 1:

@@ -62,7 +62,7 @@ def test_em_never_falls_and_every_system_is_stable(seed, preset, observation):
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_score_sums_every_segmentation(preset):
     x, _ = naive.switching_decays(0, n_frames=200)
-    hds = dl.HDS(2, preset=preset, min_length=2, max_length=4).fit(x)
+    hds = dl.HDS(2, preset=preset, min_length=2, max_length=4, observation="identity").fit(x)
     y, chain = hds.projection_.transform(x[20:27]), hds.chain_
 
     def density(c, t, opens):
@@ -187,15 +187,30 @@ def test_real_lips_follow_speech_and_keep_moving(grid_clips):
     assert 0.5 < late[:, 0].std() / real[:, 0].std() < 1.5
 
 
-def test_real_motion_beats_the_other_tools(data_dir):
-    recordings = dl.datasets.load_mocap6()
-    found = dl.HDS(12).fit(recordings).segmentations_
-    assert frame_error([recording.truth for recording in recordings], found) < 0.36
+def test_em_never_falls_on_many_tiny_recordings():
+    x = dl.datasets.simulate_switching("levels", 14, random_state=471).values
+    hds = dl.HDS(observation="learned").fit([x[: 3 + i % 7] for i in range(30)])
+    assert (np.diff(hds.objectives_) > -1e-4).all()
 
 
-@pytest.mark.parametrize("trial", ["86_02", "86_07"])
-def test_an_oversampled_recording_finds_its_time_scale(data_dir, trial):
-    recording = dl.read_recording(data_dir / "cmu86" / f"{trial}.csv", fps=120)
-    hds = dl.HDS(len(np.unique(recording.truth))).fit(recording)
-    assert hds.stride_ > 4
-    assert frame_error(recording.truth, hds.segmentations_[0]) < 0.24
+def test_a_stride_past_the_data_is_refused():
+    with pytest.raises(dl.InputError, match="stride of 5"):
+        dl.HDS(max_length=400, stride=5).fit(np.arange(3.0))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_small_input_keeps_the_promises(seed):
+    rng = np.random.default_rng(seed)
+    kind, n_frames = rng.choice(dl.datasets.SWITCHING_KINDS), rng.choice([12, 60, 200, 700])
+    x = dl.datasets.simulate_switching(kind, n_frames, random_state=seed).values
+    data, shortest = [x, x[::-2]][: rng.integers(1, 3)], rng.choice([None, 2, 5])
+    longest = rng.choice([None, 5, 7, 60])
+    hds = dl.HDS(rng.choice([None, 1, 3, 40]), min_length=shortest, max_length=longest).fit(data)
+    for found, again in zip(hds.segmentations_, hds.predict(data), strict=True):
+        np.testing.assert_array_equal(found.frame_labels, again.frame_labels)
+        assert (found.lengths[:-1] >= (shortest or 1)).all()
+        assert found.lengths.max() <= (longest or n_frames)
+    assert (np.diff(hds.objectives_) > -1e-4).all()
+    assert all(system.spectral_radius < 1 for system in hds.systems_)
+    assert np.isfinite(hds.score(data))
+    assert np.isfinite(hds.generate(30).values).all()

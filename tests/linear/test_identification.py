@@ -8,7 +8,7 @@ from scipy.linalg import subspace_angles
 import dynseg_lab as dl
 from dynseg_lab import linear
 from dynseg_lab.features import fit_projection
-from dynseg_lab.linear.hybrid import coefficients_of
+from dynseg_lab.linear.fits import Fits
 from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.prior import make_prior
 
@@ -84,7 +84,10 @@ def test_second_moments_give_the_kalman_likelihood(seed, n):
     expected = sum(
         linear.kalman_filter(system, y).log_likelihood for y in (sequences[0][3:9], sequences[1][:7])
     )
-    assert (coefficients_of([system]) @ moments[0])[0] == pytest.approx(expected)
+    steps = np.column_stack([system.g, system.Q, system.F])
+    starts = np.column_stack([system.initial_mean, system.initial_covariance])
+    fits = Fits(np.array([steps]), np.array([starts]), np.zeros(1))
+    assert fits.coefficients()[0] @ moments[0] == pytest.approx(expected)
 
 
 def test_subspace_identification_finds_h_and_a_hidden_velocity():

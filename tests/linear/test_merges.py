@@ -108,7 +108,7 @@ def test_long_data_gives_the_same_tree_in_blocks(monkeypatch):
     x = states(4, 400)
     whole = linear.nearest_merge(x)
     monkeypatch.setattr(moments, "_KEPT_VALUES", 0)
-    monkeypatch.setattr(moments, "_BLOCK_VALUES", 0)
+    monkeypatch.setattr(moments, "_BATCH_VALUES", 0)
     np.testing.assert_allclose(linear.nearest_merge(x).H[1:], whole.H[1:])
 
 
