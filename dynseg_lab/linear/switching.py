@@ -25,7 +25,7 @@ from dynseg_lab.linear.timescale import Scale
 from dynseg_lab.linear.weighing import wary_of_noise
 from dynseg_lab.steps import shifted
 
-_FINALISTS, _ROUNDS = 4, 2
+_FINALISTS, _ROUNDS = 7, 3
 _DEPARTURE_COUNTS = [2, 3, 4, 5, 6, 7, 8, 10]
 # Nats for a change of class, and more for each dimension.
 _SWITCH_COST, _SWITCH_COST_EACH = 3.0, 0.5

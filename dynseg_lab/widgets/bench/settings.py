@@ -107,7 +107,7 @@ SETTINGS = {
     "merge_threshold": Setting("merge threshold", _THRESHOLDS, "Higher makes the forward merge cut more."),
     "update_threshold": Setting("update threshold", _THRESHOLDS, "Higher updates a system less often."),
     "n_iterations": Setting("EM steps", (0, *_ladder(1, 100)), "The most steps of EM."),
-    "features": Setting("features", ("positions", "velocities"), "What a class's shape is made of."),
+    "features": Setting("features", ("positions", "velocities", "dynamics"), "What a class is made of."),
     "kernel_width": Setting("kernel width", _ladder(1, 100), "Wider gives smoother shapes.", True),
     "noise": Setting("noise", _ladder(0.005, 2, float), "Variance around a shape, for standardised data."),
     "coupling": Setting("coupling", (True, False), "Whether each agent's classes inform the other's."),
