@@ -67,9 +67,11 @@ def find_bouts(
     views = [floats(np.hstack([roots, roots * view])) for view in views]
     coarsest = min(sum(lengths) / max(n_classes or 2, len(lengths)), longest) / _BLOCKS_PER_INTERVAL[-1]
     finest = max(max(_STEPS_PER_DIMENSION * size, shortest / 2) / _BLOCKS_PER_INTERVAL[0], 2)
+    # Clips too short to cut can still be grouped whole.
+    powers = np.arange(np.ceil(np.log2(finest)), max(np.log2(coarsest) // 1, np.ceil(np.log2(finest))) + 1)
     found = [
         bouts
-        for block in 2 ** np.arange(np.log2(coarsest) // 1, np.log2(finest) - 1e-9, -1).astype(int)
+        for block in 2 ** powers[::-1]
         for bouts in _bouts_of_blocks(views, lengths, int(block), n_classes)
         if shortest <= bouts.length <= longest and bouts.n_classes == (n_classes or bouts.n_classes)
     ]

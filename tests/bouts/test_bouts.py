@@ -105,6 +105,13 @@ def test_bouts_are_found_at_any_time_scale(length, n_classes):
     assert dl.metrics.frame_error(truth, np.repeat(bouts.labels, bouts.intervals.lengths)) < 0.08
 
 
+def test_clips_too_short_to_cut_are_grouped_whole():
+    rng, truth = np.random.default_rng(0), np.tile([0, 1, 2], 10)
+    clips = [rng.normal(size=(12, 3)) * (0.1 + 2 * np.eye(3))[label] for label in truth]
+    bouts = find_bouts(clips, [np.ones(12)] * 30, 3, 0, np.inf)
+    assert dl.metrics.frame_error(np.repeat(truth, 12), np.repeat(bouts.labels, bouts.intervals.lengths)) == 0
+
+
 def test_only_a_step_that_is_wild_among_its_neighbours_is_distrusted():
     errors = np.random.default_rng(0).normal(size=(400, 4)) * np.repeat([1, 30], 200)[:, None]
     errors[100] = 30
