@@ -34,7 +34,8 @@ class HDS(Segmenter):
     """A hybrid dynamical system: linear systems that take turns, found without labels.
 
     A forward merge cuts the data into intervals, a nearest merge pools them into classes, and EM then fits
-    the systems, the transitions between them and their durations.
+    the systems, the transitions between them and their durations. On data other than video the default has
+    two more searches, for systems that overlap and for activities that last, and keeps the best.
 
     Args:
         n_classes: How many systems. None chooses.
@@ -44,8 +45,8 @@ class HDS(Segmenter):
             tree, and an initial state for each segment. "default" is what works on real data.
         n_components: Principal components to keep. None keeps 8 to 11 of video, and up to 16 otherwise.
         observation: "identity" takes the components as the state (H = I). "learned" finds H by subspace
-            identification, so that the state also holds velocity. None learns it for video, except in
-            the paper's preset.
+            identification, so that the state also holds velocity. None learns it for video, and otherwise
+            stacks up to three frames if they help. The paper's preset has H = I.
         delta: δ of equation 5, for features of variance 1. It is raised for any class that needs it to
             keep max |λ| under 1.
         merge_threshold, update_threshold: See `ForwardMerger`.
@@ -59,9 +60,10 @@ class HDS(Segmenter):
         systems_: A `LinearSystem` per class, over the states, one step at a time.
         chain_: Initial, transition and duration probabilities.
         projection_, encoding_: From frames to components, and the whole way to states.
-        forward_, tree_, candidates_: The merges behind the result, and the counts that equation 11 suggests.
-        regime_: The kind of movement that the defaults were chosen for.
-        objectives_: EM's log-likelihood plus log prior at each step.
+        forward_, tree_, candidates_: The two merges, and the counts that equation 11 suggests.
+        regime_: "lips", "switching systems" or "activities": the kind of class that was found.
+        weighing_: How much each step's evidence counts.
+        objectives_: EM's weighed log-likelihood plus log prior at each step.
 
     Example:
         >>> hds = HDS(n_classes=5).fit(dynseg_lab.datasets.synthetic_speaker())

@@ -1,4 +1,4 @@
-"""The stages of fitting an HDS: features, time scale, both merges, re-segmentation and EM."""
+"""The stages of fitting an HDS: features, time scale, the search for classes, and EM."""
 
 import threading
 from dataclasses import replace

@@ -86,3 +86,11 @@ def test_the_noise_of_clean_systems_is_not_understated():
     to_components = hds.projection_.transform(np.eye(recording.n_channels) + hds.projection_.mean)
     for system in hds.systems_:
         assert np.trace(system.Q) == pytest.approx(np.sum(to_components**2), rel=0.12)
+
+
+def test_boundaries_of_long_activities_fall_on_single_steps():
+    recording = dl.datasets.simulate_switching("wearable", random_state=1)
+    hds = dl.HDS(6, stride=1).fit(recording.values)
+    true_stops = dl.Segmentation.from_frame_labels(recording.truth).stops
+    assert hds.chain_.grain > 10
+    assert np.median(np.abs(hds.segmentations_[0].stops[:, None] - true_stops).min(axis=0)) <= 1
