@@ -19,12 +19,13 @@ from dynseg_lab.steps import excerpts
 
 # Higher than in the search for bouts, since systems can gain by following every phase of a cycle.
 _RUN_POWER = 0.5
+_FURTHER_CLASS_SHARE = 0.03
 _MOST_LAGS, _LARGEST_STATE = 3, 24
 _MERGED_SCALES = 3
 _AGREEMENT = 0.95
-# The share of the systems' worth that activities need. They win a near tie, because they also heed where a
+# The share of the systems' worth that activities need. It is under 1 because they also heed where a
 # class sits, unless further lags gained nothing: that shows the systems to be a true account of the data.
-_NEAR_ENOUGH, _AGAINST_TRUE_SYSTEMS = 0.82, 1.1
+_NEAR_ENOUGH, _AGAINST_TRUE_SYSTEMS = 0.72, 1.1
 _SMALL_LEAD, _LARGE_LEAD = 1.2, 2.2
 _LITTLE_GAIN = 0.3  # nats per step and dimension
 _ALMOST_WHITE = 0.35
@@ -74,4 +75,6 @@ def _clear_lead(contest: Contest, lasting: Labelling, quick: Candidate) -> bool:
 def _worth(contest: Contest, found: Labelling, gain: float) -> float:
     """Each parameter is charged the nat by which it flatters the fit, as in Akaike's criterion."""
     by_chance = (found.n_classes - 1) * search.n_parameters(contest.frames)
-    return worth(gain - by_chance, found.n_runs, found.n_classes, _RUN_POWER)
+    # With a free count, activities could win by sheer number, naming each place or heading in turn.
+    dearer = np.exp(-_FURTHER_CLASS_SHARE * found.n_classes)
+    return float(dearer * worth(gain - by_chance, found.n_runs, found.n_classes, _RUN_POWER))
