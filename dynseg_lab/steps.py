@@ -67,6 +67,11 @@ def shifted(states: Rows, shifts: Ints) -> Rows:
     return states.take(rows, axis=0, mode="clip").reshape(len(states), -1)
 
 
+def with_past(sequences: list[Floats], lags: int) -> Floats:
+    """Each step beside the `lags` before it, the latest first, for sequences laid end to end."""
+    return np.vstack([shifted(x, -np.arange(lags + 1)) for x in sequences])
+
+
 def block_bounds(lengths: list[int], size: int) -> tuple[Ints, Ints]:
     """Blocks of `size` steps over sequences laid end to end: their bounds, and each sequence's first."""
     ends = np.cumsum([0, *lengths])

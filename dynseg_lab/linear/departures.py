@@ -13,7 +13,7 @@ from dynseg_lab.arrays import Floats, Ints
 from dynseg_lab.linear.labelling import Labelling
 from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.prior import Prior
-from dynseg_lab.steps import block_bounds, shifted
+from dynseg_lab.steps import block_bounds, shifted, with_past
 
 _WINDOW = np.array([-1, 0, 1])  # in blocks
 _ROUNDS = 8
@@ -40,7 +40,7 @@ def departures(frames: Frames, prior: Prior, bounds: Ints) -> Floats:
     def local(values: Floats) -> Floats:
         return np.repeat(means(np.add.reduceat(values, bounds[:-1]))[:, 0], sizes)
 
-    stacked = np.vstack([shifted(x, -np.arange(frames.lags + 1)) for x in frames.sequences])
+    stacked = with_past(frames.sequences, frames.lags)
     present, past = np.hsplit(stacked - stacked.mean(axis=0), [n])
     errors = whitened(present - past @ prior.F.T, prior.noise)
     past = whitened(past, past.T @ past / len(past) + 1e-3 * np.eye(past.shape[1]))

@@ -12,7 +12,7 @@ import numpy as np
 from dynseg_lab.arrays import Bools, Floats, Ints, floats
 from dynseg_lab.linear.prior import Prior
 from dynseg_lab.products import add_spans, summed_products, triangle
-from dynseg_lab.steps import Rows, block_bounds, shifted
+from dynseg_lab.steps import Rows, block_bounds, with_past
 
 # Products are kept if they fit in 64 MB; otherwise they are made again, in batches that stay in the cache.
 _KEPT_VALUES, _BATCH_VALUES = 8_000_000, 100_000
@@ -34,7 +34,7 @@ class Frames:
         self.bounds, self.edges = block_bounds(list(map(len, sequences)), grain)
         n = sequences[0].shape[1]
         self.n_step_moments, self.n_initial_moments = triangle((lags + 1) * n + 1), triangle(n + 1)
-        stacked = np.vstack([shifted(x, -np.arange(lags + 1)) for x in sequences])
+        stacked = with_past(sequences, lags)
         self._z = floats(np.column_stack([np.ones(len(stacked)), stacked]))
         if weights is not None:
             self._z *= np.sqrt(np.concatenate(weights))[:, None]

@@ -6,11 +6,10 @@ from dynseg_lab.arrays import Floats
 from dynseg_lab.linear import em, search
 from dynseg_lab.linear.forward import ForwardMerge
 from dynseg_lab.linear.hybrid import Chain
-from dynseg_lab.linear.labelling import Labelling
 from dynseg_lab.linear.nearest import MergeTree, interval_moments
 from dynseg_lab.linear.prior import Prior
 from dynseg_lab.linear.regime import Regime
-from dynseg_lab.linear.search import Merges
+from dynseg_lab.linear.search import Draft, Merges
 from dynseg_lab.linear.timescale import Scale
 from dynseg_lab.linear.weighing import Weighing
 
@@ -68,7 +67,8 @@ def of_lips(
     per_switch = n * max(fps / regime.stride, 25) / 12.5 + 2
     per_class = _CLASS_COST * search.class_penalty(frames)
 
-    def merit(found: Labelling) -> float:
+    def merit(draft: Draft) -> float:
+        found = draft.labelling
         dynamics, positions = search.likelihoods(frames, found.moments(frames, prior), prior)
         return (
             dynamics
@@ -77,11 +77,7 @@ def of_lips(
             - found.n_classes * per_class
         )
 
-    drafts = merges.drafts(scales, n_classes)
-    labellings = [draft.labelling for draft in drafts]
-    rivals = search.best_first(
-        drafts, list(map(merit, labellings)), [found.n_classes for found in labellings], n_classes
-    )
+    rivals = search.best_first(merges.drafts(scales, n_classes), merit, n_classes)
     if len(frames.sequences) >= _MANY_CLIPS:
         # A class that one clip has to itself describes its light or its crop, not a movement.
         rivals = [draft for draft in rivals if draft.labelling.least_shared > 1] or rivals

@@ -7,7 +7,7 @@ import numpy as np
 from dynseg_lab.arrays import Floats, floats
 from dynseg_lab.errors import check_choice, check_number
 from dynseg_lab.linear.identification import pooled_system
-from dynseg_lab.steps import shifted
+from dynseg_lab.steps import with_past
 
 PRESETS = ("default", "paper")
 
@@ -61,7 +61,7 @@ def with_lags(prior: Prior, sequences: list[Floats], lags: int) -> Prior:
     if lags == 1:
         return prior
     n = len(prior.F)
-    stacked = np.vstack([shifted(x, -np.arange(lags + 1)) for x in sequences])
+    stacked = with_past(sequences, lags)
     stacked -= stacked.mean(axis=0)
     present, past = stacked[:, :n], stacked[:, n:]
     F = np.linalg.solve(past.T @ past + prior.delta**2 * np.eye(lags * n), past.T @ present).T

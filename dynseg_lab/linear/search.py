@@ -4,7 +4,7 @@ The paper cuts one tree. By default several time scales are tried, under several
 too finely and merged down, with re-segmentation in between.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -25,14 +25,14 @@ from dynseg_lab.linear.prior import Prior, firmer
 from dynseg_lab.linear.timescale import Scale
 from dynseg_lab.linear.weighing import Weighing
 
-Judged = TypeVar("Judged")
+Judged = TypeVar("Judged", bound="Draft")
 
 MOST_INTERVALS = 200
 # The prior that steadies the search would, as a judge, charge each class for being sharper than the pool.
 JUDGING_FIRMNESS = 1 / 6
 # How many times too many classes each round of re-segmentation has.
 _SURPLUS = (4, 3, 2.3, 1.8, 1.4, 1.1, 1, 1)
-COUNTS_TO_CHOOSE_FROM = (24, 18, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)
+_COUNTS_TO_CHOOSE_FROM = (24, 18, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)
 
 
 @dataclass(eq=False)
@@ -98,7 +98,7 @@ def _descend(merges: Merges, scale: Scale, trial: int, n_classes: int | None) ->
     Each round merges down a little, then re-segments.
     """
     frames, prior, tree = merges.frames, merges.trials[trial], merges.tree(scale, trial)
-    counts = COUNTS_TO_CHOOSE_FROM if n_classes is None else [int(np.ceil(f * n_classes)) for f in _SURPLUS]
+    counts = _COUNTS_TO_CHOOSE_FROM if n_classes is None else [int(np.ceil(f * n_classes)) for f in _SURPLUS]
     counts = [min(count, len(tree)) for count in counts]
     moments = interval_moments(frames, tree.intervals, tree.cut(counts[0]), prior)
     for done, count in enumerate(counts, 1):
@@ -126,11 +126,10 @@ def likelihoods(frames: Frames, moments: Floats, prior: Prior) -> tuple[float, f
     return float(terms[: frames.n_step_moments].sum()), float(terms[frames.n_step_moments :].sum())
 
 
-def gains(frames: Frames, found: Labelling, prior: Prior) -> tuple[float, float]:
-    """How far the `likelihoods` of `found` exceed those of a single class."""
+def position_gain(frames: Frames, found: Labelling, prior: Prior) -> float:
+    """How much likelier the frames are under their class's Gaussian than under a single one."""
     moments = found.moments(frames, prior)
-    apart, pooled = (likelihoods(frames, rows, prior) for rows in (moments, moments.sum(axis=0)[None]))
-    return apart[0] - pooled[0], apart[1] - pooled[1]
+    return likelihoods(frames, moments, prior)[1] - likelihoods(frames, moments.sum(axis=0)[None], prior)[1]
 
 
 def n_parameters(frames: Frames) -> float:
@@ -144,12 +143,12 @@ def class_penalty(frames: Frames) -> float:
     return float(n_parameters(frames) * np.log(len(frames)) / 2)
 
 
-def best_first(
-    drafts: list[Judged], merits: list[float], counts: list[int], n_classes: int | None
-) -> list[Judged]:
+def best_first(drafts: list[Judged], merit: Callable[[Judged], float], n_classes: int | None) -> list[Judged]:
     """Those with as nearly `n_classes` as any has, or with the count of the best if that is None."""
-    count = counts[int(np.argmax(merits))] if n_classes is None else max(counts)
-    return [drafts[i] for i in np.argsort(np.negative(merits), kind="stable") if counts[i] == count]
+    ranked = sorted(drafts, key=merit, reverse=True)
+    counts = [draft.labelling.n_classes for draft in ranked]
+    count = counts[0] if n_classes is None else max(counts)
+    return [draft for draft in ranked if draft.labelling.n_classes == count]
 
 
 def tree_of_runs(frames: Frames, found: Labelling, prior: Prior, *, by_shape: bool) -> MergeTree:

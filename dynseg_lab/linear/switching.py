@@ -23,7 +23,7 @@ from dynseg_lab.linear.regime import SYSTEMS
 from dynseg_lab.linear.search import Draft, Merges
 from dynseg_lab.linear.timescale import Scale
 from dynseg_lab.linear.weighing import wary_of_noise
-from dynseg_lab.steps import shifted
+from dynseg_lab.steps import with_past
 
 _FINALISTS, _ROUNDS = 7, 3
 _DEPARTURE_COUNTS = [2, 3, 4, 5, 6, 7, 8, 10]
@@ -35,7 +35,7 @@ _GIVEAWAY_COST = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class Candidate(Draft):
     """A refined draft.
 
     Attributes:
@@ -43,8 +43,6 @@ class Candidate:
         gain, merit: `Contest.gain`, and what is left of it after the costs.
     """
 
-    scale: Scale
-    labelling: Labelling
     moments: Floats
     gain: float
     merit: float
@@ -76,8 +74,7 @@ class Contest:
         """The most promising after more rounds, best first."""
         promising = sorted(entered, key=lambda one: (self.n_classes and one.labelling.n_classes, one.merit))
         finalists = [self._refined(one.scale, one.moments, _ROUNDS) for one in promising[-_FINALISTS:]]
-        merits, counts = [one.merit for one in finalists], [one.labelling.n_classes for one in finalists]
-        return search.best_first(finalists, merits, counts, self.n_classes)
+        return search.best_first(finalists, lambda one: one.merit, self.n_classes)
 
     def deepened(self, found: Labelling, most_lags: int) -> "Contest":
         """The contest with the number of lags that the Bayesian information criterion picks for `found`."""
@@ -101,7 +98,7 @@ class Contest:
     def error_correlations(self, found: Labelling) -> Floats:
         """For each class, how like the one before a step's error is. Under a true system, not at all."""
         labels, steps = found.row_labels(), Fits.of(found.moments(self.frames, self.prior), self.prior).steps
-        stacked = np.vstack([shifted(x, -np.arange(self.frames.lags + 1)) for x in self.frames.sequences])
+        stacked = with_past(self.frames.sequences, self.frames.lags)
         n, correlations = len(self.prior.F), np.zeros(len(steps))
         for c, step in enumerate(steps):
             rows, (g, Q, F) = stacked[labels == c], np.hsplit(step, [1, 1 + n])
@@ -151,7 +148,7 @@ class Contest:
         entropy = -sizes @ np.log(sizes / sizes.sum())
         noise, spread = np.linalg.slogdet([self.prior.noise, self.prior.spread])[1]
         persistence = 1 - np.exp((noise - spread) / len(self.prior.F))
-        return float(persistence**2 * min(search.gains(self.frames, found, self.prior)[1], entropy))
+        return float(persistence**2 * min(search.position_gain(self.frames, found, self.prior), entropy))
 
 
 def compete(
@@ -161,7 +158,7 @@ def compete(
     ranked = contest.ranked(entered)
     if (deeper := contest.deepened(ranked[0].labelling, most_lags)) is contest:
         return contest, ranked[0]
-    drafts = [Draft(one.scale, one.labelling) for one in ranked[:2]] + deeper.departures(scales)
+    drafts = [*ranked[:2], *deeper.departures(scales)]
     return deeper, deeper.ranked(deeper.entered(drafts))[0]
 
 

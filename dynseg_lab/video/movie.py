@@ -52,18 +52,15 @@ def _write_mp4(path: Path, images: Iterable[Pixels], fps: float, scale: int) -> 
     with av.open(str(path.absolute()), "w", options={"movflags": "+faststart"}) as movie:
         rate = Fraction(fps).limit_denominator(1001)
         stream = movie.add_stream("h264", rate, {"crf": "18", "preset": "superfast"})
-        stream.cctx.thread_type, convert = "AUTO", VideoReformatter()
+        codec, convert = stream.cctx, VideoReformatter()
+        codec.thread_type = "AUTO"
         for index, image in enumerate(images):
             if index == 0:  # H.264 needs even sides.
-                stream.cctx.height, stream.cctx.width = (
-                    side * scale + side * scale % 2 for side in image.shape[:2]
-                )
+                codec.height, codec.width = (side * scale + side * scale % 2 for side in image.shape[:2])
             if scale == 1:  # Stretching by a pixel would blur.
                 image = np.pad(image, ((0, image.shape[0] % 2), (0, image.shape[1] % 2), (0, 0)), mode="edge")
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24")
-            frame = convert.reformat(
-                frame, stream.cctx.width, stream.cctx.height, "yuv420p", interpolation="BICUBIC"
-            )
+            frame = convert.reformat(frame, codec.width, codec.height, "yuv420p", interpolation="BICUBIC")
             movie.mux(stream.encode(frame))
         movie.mux(stream.encode())
 

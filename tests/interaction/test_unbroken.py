@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support import averaged
 
 import dynseg_lab as dl
 from dynseg_lab.datasets import simulate_switching
@@ -13,12 +14,6 @@ def fitted(recordings, **settings):
     truth = [recording.truth for recording in recordings]
     model = dl.GPHSMM(len(np.unique(np.concatenate(truth))), **settings).fit([r.values for r in recordings])
     return model, frame_error(truth, model.segmentations_)
-
-
-def averaged(recording, block):
-    kept = recording[: len(recording) // block * block]
-    values = kept.values.reshape(-1, block, kept.n_channels).mean(axis=1)
-    return dl.Recording(values, truth=kept[block // 2 :: block].truth)
 
 
 def test_real_exercises_wherever_they_begin(data_dir):

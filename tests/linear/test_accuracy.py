@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support import averaged
 
 import dynseg_lab as dl
 from dynseg_lab.metrics import frame_error
@@ -23,11 +24,9 @@ SIMULATED = {
 
 
 def cmu86(data_dir, fps):
-    block = 120 // fps
     for path in sorted((data_dir / "cmu86").glob("*.csv")):
-        whole = dl.read_recording(path, fps=120)
-        kept = whole[: len(whole) // block * block]
-        yield kept.values.reshape(-1, block, kept.n_channels).mean(axis=1), kept.truth[block // 2 :: block]
+        trial = averaged(dl.read_recording(path, fps=120), 120 // fps)
+        yield trial.values, trial.truth
 
 
 @pytest.mark.parametrize("dropped", [0, 1, 4])
