@@ -12,7 +12,7 @@ from comparison import accuracy, cases, speed
 from comparison.processes import Limits, peer_python
 from comparison.tools import TOOLS
 
-from dynseg_lab.errors import InputError, check_choice, check_count, check_number
+from dynseg_lab.core.errors import InputError, check_choice, check_count, check_number
 
 TABLES = ("accuracy", "spread", "warm", "start", "scaling")
 GROUPS = {

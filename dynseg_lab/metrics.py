@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from dynseg_lab.arrays import Ints
-from dynseg_lab.errors import InputError, check_number
-from dynseg_lab.recording import Recording, with_shared_truth
-from dynseg_lab.segmentation import Segmentation
+from dynseg_lab.core.arrays import Ints
+from dynseg_lab.core.errors import InputError, check_number
+from dynseg_lab.core.recording import Recording, with_shared_truth
+from dynseg_lab.core.segmentation import Segmentation
 
 Labels: TypeAlias = Any
 

@@ -11,7 +11,7 @@ from comparison.cases import N_SEEDS, Case, Problem
 from comparison.markdown import print_table
 from comparison.processes import Limits, NoResult, Worker, note
 from comparison.tools import TOOLS
-from dynseg_lab.atomic import replacing
+from dynseg_lab.core.atomic import replacing
 
 _MOST_DROPPED = 9
 

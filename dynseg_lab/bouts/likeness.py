@@ -6,8 +6,8 @@ before it told two rare ones apart. Logarithms of covariances compare proportion
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints, floats, kernel
-from dynseg_lab.products import unpacked
+from dynseg_lab.core.arrays import Floats, Ints, floats, kernel
+from dynseg_lab.features.products import unpacked
 
 # Variance added in every direction, and per dimension and step, for features of variance 1.
 _FLOOR, _SHORT_FLOOR = 0.01, 0.4

@@ -3,8 +3,8 @@
 import numpy as np
 
 from dynseg_lab import semimarkov
-from dynseg_lab.arrays import Floats, Ints, kernel
-from dynseg_lab.products import unpacked
+from dynseg_lab.core.arrays import Floats, Ints, kernel
+from dynseg_lab.features.products import unpacked
 from dynseg_lab.semimarkov.lanes import WIDE_LANES, load_wide, store
 
 # In blocks. The bound keeps the table linear in the length of the recording.

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints, floats
 from dynseg_lab.bouts import likeness, partition
-from dynseg_lab.intervals import Intervals, owners
-from dynseg_lab.products import summed_products, summed_rows
-from dynseg_lab.steps import block_bounds, excerpts, shifted
+from dynseg_lab.core.arrays import Floats, Ints, floats
+from dynseg_lab.core.intervals import Intervals, owners
+from dynseg_lab.features.products import summed_products, summed_rows
+from dynseg_lab.features.steps import block_bounds, excerpts, shifted
 
 _VELOCITY_WEIGHT = 0.5
 # Three steps of 2^(1/3), after which the blocks are halved.

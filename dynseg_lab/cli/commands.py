@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.errors import InputError
 
 app = typer.Typer(
     add_completion=False,

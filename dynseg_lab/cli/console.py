@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from dynseg_lab.first_run import COMPILING, when_compiling
-from dynseg_lab.fitting import Progress, ProgressCallback
+from dynseg_lab.core.first_run import COMPILING, when_compiling
+from dynseg_lab.core.fitting import Progress, ProgressCallback
 
 
 class Console:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 import dynseg_lab as dl
-from dynseg_lab.atomic import replacing
 from dynseg_lab.cli.console import Console
-from dynseg_lab.errors import InputError, check_choice, check_count
-from dynseg_lab.recording import Recording
+from dynseg_lab.core.atomic import replacing
+from dynseg_lab.core.errors import InputError, check_choice, check_count
+from dynseg_lab.core.recording import Recording
 
 
 def run(

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import dynseg_lab as dl
-from dynseg_lab.atomic import replacing
 from dynseg_lab.cli.console import Console
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.atomic import replacing
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.recording import Recording
+from dynseg_lab.core.results import tracks
 from dynseg_lab.inputs import agents_of
-from dynseg_lab.recording import Recording
-from dynseg_lab.results import tracks
 
 _MODELS = {"hds": "HDS", "gp-hsmm": "GPHSMM", "coupled": "CoupledGPHSMM"}
 _RESULTS = ("segments.csv", "model.dynseg", "report.html", "rules.csv")

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.errors import InputError
 
 _LOOKS = {"right": ("✓", "#009e73"), "wrong": ("✗", "#e4502a"), "open": ("✎", "#3f90da")}
 

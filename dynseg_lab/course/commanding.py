@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dynseg_lab.agents import Agent, Word
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.agents import Agent, Word
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.datasets.flag_game import INSTRUCTOR, PERFORMER, FlagGame
-from dynseg_lab.errors import InputError
-from dynseg_lab.interaction.coupled import CoupledGPHSMM, Reply
-from dynseg_lab.segmentation import Segmentation
+from dynseg_lab.models.coupled import CoupledGPHSMM, Reply
 
 _KEPT_TURNS, _SAYING, _BREATH, _LEAST_SECONDS = 8, 0.9, 0.7, 10
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.special import rel_entr
 
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.datasets.flag_game import flag_rules, simulate_flag_games
 from dynseg_lab.datasets.flag_game_score import FlagScore, score_flag_fit
-from dynseg_lab.errors import InputError
-from dynseg_lab.interaction.coupled import CoupledGPHSMM
-from dynseg_lab.plots.lag_probe import LagCounts
-from dynseg_lab.segmentation import Segmentation
+from dynseg_lab.models.coupled import CoupledGPHSMM
+from dynseg_lab.plots.interaction.lag_probe import LagCounts
 
 _MOST_LAGS = 60
 

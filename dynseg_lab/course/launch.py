@@ -10,8 +10,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from dynseg_lab.core.errors import InputError
 from dynseg_lab.course.lessons import DEFAULT_FOLDER, EXERCISE_TAG, copy_lessons, lesson_path
-from dynseg_lab.errors import InputError
 
 Folder = str | os.PathLike[str] | None
 

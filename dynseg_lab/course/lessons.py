@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from dynseg_lab.atomic import replacing
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.atomic import replacing
+from dynseg_lab.core.errors import InputError
 
 DEFAULT_FOLDER = "dynseg-lab-course"
 EXERCISE_TAG = "exercise"

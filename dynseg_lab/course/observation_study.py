@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Pixels
-from dynseg_lab.errors import InputError
-from dynseg_lab.estimator import unfitted_copy
-from dynseg_lab.fitting import Progress, ProgressCallback, StageCache
-from dynseg_lab.linear import HDS
-from dynseg_lab.recording import Recording
+from dynseg_lab.core.arrays import Floats, Pixels
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.fitting import Progress, ProgressCallback, StageCache
+from dynseg_lab.core.recording import Recording
+from dynseg_lab.models.base import unfitted_copy
+from dynseg_lab.models.hds import HDS
 
 OBSERVATIONS = ("identity", "learned")
 _FOLDS, _FEWEST_FRAMES, _MOST_REPLAYED = 3, 30, 600

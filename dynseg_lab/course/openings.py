@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
-from dynseg_lab.errors import InputError, check_count
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.errors import InputError, check_count
+from dynseg_lab.core.recording import Recording
 from dynseg_lab.inputs import Data, as_recordings
-from dynseg_lab.recording import Recording
 
 
 def find_openings(data: Data, count: int = 4, length: int = 5) -> list[Recording]:

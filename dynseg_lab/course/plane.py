@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dynseg_lab.arrays import Floats
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.signal
 
-from dynseg_lab.arrays import Floats
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.errors import InputError
 from dynseg_lab.linear import Chain
 
 _STEP = re.compile(r"(\d{1,6})(?:[:x×*](\d{1,6}))?")

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dynseg_lab import semimarkov
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.recording import Recording
+from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.interaction.roles import single_role
-from dynseg_lab.interaction.single import GPHSMM
-from dynseg_lab.plots.forward_table import ForwardTable
-from dynseg_lab.recording import Recording
-from dynseg_lab.segmentation import Segmentation
+from dynseg_lab.models.gp_hsmm import GPHSMM
+from dynseg_lab.plots.interaction.forward_table import ForwardTable
 
 MOST_SHOWN_FEATURES = 4
 _FEWEST_STEPS, _MOST_STEPS = 70, 200

@@ -6,9 +6,9 @@ from itertools import islice
 import numpy as np
 from PIL import Image
 
-from dynseg_lab.arrays import Pixels
-from dynseg_lab.errors import InputError
-from dynseg_lab.recording import to_pixels
+from dynseg_lab.core.arrays import Pixels
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.recording import to_pixels
 from dynseg_lab.video import CROP_SHAPE, Box, iter_frames, locate_mouth
 from dynseg_lab.video.decode import Source
 from dynseg_lab.video.geometry import Pose, Window, cut

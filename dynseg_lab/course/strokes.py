@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.recording import Recording
 from dynseg_lab.datasets.flag_game import PERFORMER, simulate_flag_game, simulate_flag_games
-from dynseg_lab.recording import Recording
 
 _NOISE = 0.04
 

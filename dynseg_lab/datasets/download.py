@@ -7,7 +7,7 @@ from functools import cache
 from importlib import resources
 from pathlib import Path
 
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.errors import InputError
 
 _GITHUB = "https://raw.githubusercontent.com"
 _GRID = "TVR28/LipNet/7cdd534e95aa989d9ce61c8739c64563bc496d01/data"

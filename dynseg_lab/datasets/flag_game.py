@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from dynseg_lab.agents import Agent, Interaction, Word
-from dynseg_lab.arrays import Floats
-from dynseg_lab.errors import InputError, check_choice, check_count, check_number
-from dynseg_lab.limits import check_size
-from dynseg_lab.recording import Recording
-from dynseg_lab.segmentation import Segmentation
+from dynseg_lab.core.agents import Agent, Interaction, Word
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.errors import InputError, check_choice, check_count, check_number
+from dynseg_lab.core.limits import check_size
+from dynseg_lab.core.recording import Recording
+from dynseg_lab.core.segmentation import Segmentation
 
 INSTRUCTOR, PERFORMER = "instructor", "performer"
 FLAG_COLORS = {

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dynseg_lab.core.errors import InputError
 from dynseg_lab.datasets.flag_game import INSTRUCTOR, PERFORMER, FlagGame, Turn
-from dynseg_lab.errors import InputError
 from dynseg_lab.metrics import frame_error
 
 if TYPE_CHECKING:
-    from dynseg_lab.interaction import CoupledGPHSMM
+    from dynseg_lab.models.coupled import CoupledGPHSMM
 
 
 @dataclass(frozen=True)

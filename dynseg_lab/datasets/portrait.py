@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
 
 Colour = tuple[float, float, float]
 

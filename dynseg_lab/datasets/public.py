@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from dynseg_lab.agents import Word
+from dynseg_lab.core.agents import Word
+from dynseg_lab.core.errors import InputError, check_count
+from dynseg_lab.core.fitting import ProgressCallback
+from dynseg_lab.core.recording import Recording
 from dynseg_lab.datasets.download import checksums, fetch, is_local
-from dynseg_lab.errors import InputError, check_count
-from dynseg_lab.fitting import ProgressCallback
 from dynseg_lab.io.recordings import read_recordings
-from dynseg_lab.recording import Recording
 
 GRID_CREDIT = (
     "GRID corpus, speaker 1 (Cooke, Barker, Cunningham and Shao, 2006), doi:10.5281/zenodo.3625687; "

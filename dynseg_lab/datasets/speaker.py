@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints, Pixels
+from dynseg_lab.core.arrays import Floats, Ints, Pixels
+from dynseg_lab.core.errors import InputError, check_count, check_number
+from dynseg_lab.core.limits import check_limit
+from dynseg_lab.core.recording import Recording
 from dynseg_lab.datasets.portrait import MouthShape, paint_face, paint_mouth
-from dynseg_lab.errors import InputError, check_count, check_number
-from dynseg_lab.limits import check_limit
-from dynseg_lab.recording import Recording
 from dynseg_lab.video.geometry import CROP_SHAPE, Box
 
 

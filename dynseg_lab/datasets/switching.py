@@ -6,10 +6,10 @@ import numpy as np
 import scipy.linalg
 from numpy.random import Generator
 
-from dynseg_lab.arrays import Floats, Ints
-from dynseg_lab.errors import check_choice, check_count
-from dynseg_lab.limits import check_size
-from dynseg_lab.recording import Recording
+from dynseg_lab.core.arrays import Floats, Ints
+from dynseg_lab.core.errors import check_choice, check_count
+from dynseg_lab.core.limits import check_size
+from dynseg_lab.core.recording import Recording
 
 
 def _script(rng: Generator, n_frames: int, n_classes: int, usual: float, *, in_turn: bool = False) -> Ints:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Bools, Floats, Ints
-from dynseg_lab.limits import check_size
+from dynseg_lab.core.arrays import Bools, Floats, Ints
+from dynseg_lab.core.limits import check_size
 
 _BLOCK = 256
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dynseg_lab.arrays import Floats, Ints
-from dynseg_lab.errors import InputError, check_number
+from dynseg_lab.core.arrays import Floats, Ints
+from dynseg_lab.core.errors import InputError, check_number
+from dynseg_lab.core.limits import check_size
+from dynseg_lab.core.recording import Recording
 from dynseg_lab.inputs.clock import Clock, fit_clock
 from dynseg_lab.inputs.gaps import describe_row
 from dynseg_lab.inputs.numbers import decimal_mark, tidy, to_numbers, to_seconds
-from dynseg_lab.limits import check_size
-from dynseg_lab.recording import Recording
 
 _SECONDS_IN = {
     "s|secs?|seconds?|秒": 1.0,

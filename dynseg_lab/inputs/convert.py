@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from dynseg_lab.agents import Agent, Interaction
-from dynseg_lab.errors import InputError, check_count, check_number
+from dynseg_lab.core.agents import Agent, Interaction
+from dynseg_lab.core.errors import InputError, check_count, check_number
+from dynseg_lab.core.limits import check_size
+from dynseg_lab.core.recording import Recording, with_shared_truth
 from dynseg_lab.inputs.clock import clock_at
 from dynseg_lab.inputs.gaps import check_complete, mend
-from dynseg_lab.limits import check_size
-from dynseg_lab.recording import Recording, with_shared_truth
 
 Data: TypeAlias = Any
 """A Recording, an array, a DataFrame, or a list of them."""

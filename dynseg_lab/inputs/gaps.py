@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from dynseg_lab.arrays import Bools
-from dynseg_lab.errors import InputError
-from dynseg_lab.recording import Recording
+from dynseg_lab.core.arrays import Bools
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.recording import Recording
 
 _SHORTEST_PIECE = 10
 

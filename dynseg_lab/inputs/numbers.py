@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from dynseg_lab.arrays import Floats
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.errors import InputError
 
 MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "--", "?", "."}
 

@@ -1,9 +1,7 @@
-from .coupled import CoupledGPHSMM as CoupledGPHSMM
-from .coupled import Reply as Reply
 from .gp import GPPosterior as GPPosterior
 from .gp import gp_kernel as gp_kernel
 from .gp import gp_posterior as gp_posterior
 from .history import History as History
 from .history import Sweep as Sweep
 from .movements import ClassCurve as ClassCurve
-from .single import GPHSMM as GPHSMM
+from .rules import Reply as Reply

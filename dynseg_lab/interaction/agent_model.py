@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.interaction.counts import Counts
 from dynseg_lab.interaction.coupling import Coupling, PartnerView
 from dynseg_lab.interaction.encoding import Track

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.interaction.pieces import burst_shapes, wiggle
 from dynseg_lab.interaction.smoothing import (
     filtered,

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints, kernel
-from dynseg_lab.intervals import owners
+from dynseg_lab.core.arrays import Floats, Ints, kernel
+from dynseg_lab.core.intervals import owners
 
 _MOST_PIECES_FOR_TREE = 600
 _MOST_CLASSES_CHOSEN = 30

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints, kernel
+from dynseg_lab.core.arrays import Floats, Ints, kernel
 from dynseg_lab.interaction.encoding import Track
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from dynseg_lab.arrays import Bools, Floats, Ints
+from dynseg_lab.core.arrays import Bools, Floats, Ints
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts, recording_of
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dynseg_lab.arrays import Bools, Floats, Ints, floats
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.arrays import Bools, Floats, Ints, floats
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.recording import Recording
 from dynseg_lab.features import Projection, channel_scale, fit_projection
 from dynseg_lab.inputs import match_channels
 from dynseg_lab.interaction.memory import learn_memory, recalled
@@ -13,7 +14,6 @@ from dynseg_lab.interaction.roles import Role
 from dynseg_lab.interaction.smoothing import despiked, filtered, slope_filter
 from dynseg_lab.interaction.spans import block_edges, block_means, covered
 from dynseg_lab.interaction.utterances import Phrasing
-from dynseg_lab.recording import Recording
 
 MOST_FEATURES = 16
 

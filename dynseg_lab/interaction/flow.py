@@ -6,17 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints
 from dynseg_lab.bouts import find_bouts, worth
 from dynseg_lab.bouts.likeness import describe
 from dynseg_lab.bouts.partition import gaussian_scores
+from dynseg_lab.core.arrays import Floats, Ints
+from dynseg_lab.features.products import summed_products, triangle
+from dynseg_lab.features.steps import coarsen, excerpts, find_stride, trust
 from dynseg_lab.interaction.clustering import Tree, grow_tree
 from dynseg_lab.interaction.memory import learn_memory, recalled
 from dynseg_lab.interaction.pieces import Pieces
 from dynseg_lab.interaction.smoothing import signal_shares, whitening
 from dynseg_lab.interaction.spans import block_edges
-from dynseg_lab.products import summed_products, triangle
-from dynseg_lab.steps import coarsen, excerpts, find_stride, trust
 
 # The nats by which a bout may favour its class. Frames are not independent, and classes that took them to be
 # would follow every phase of a movement.

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from dynseg_lab.arrays import Bools, Floats, Ints
+from dynseg_lab.core.arrays import Bools, Floats, Ints
 from dynseg_lab.interaction import coupling
 from dynseg_lab.interaction.agent_model import AgentModel, estimate
 from dynseg_lab.interaction.counts import Counts, tally

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dynseg_lab.arrays import Floats, floats, kernel
-from dynseg_lab.errors import InputError, check_number
+from dynseg_lab.core.arrays import Floats, floats, kernel
+from dynseg_lab.core.errors import InputError, check_number
 from dynseg_lab.semimarkov.lanes import LANES, load, store
 
 MOST_INPUTS = 2000

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.core.arrays import Floats, Ints
+from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.interaction.roles import Role
 from dynseg_lab.interaction.spans import Cuts
-from dynseg_lab.segmentation import Segmentation
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.core.arrays import Floats, Ints
+from dynseg_lab.features.steps import trust
 from dynseg_lab.interaction.smoothing import whitening
 from dynseg_lab.interaction.spans import recording_of
-from dynseg_lab.steps import trust
 
 # Two steps show a pitch or a turn that one cannot. With many channels, others show it, and a run is too short
 # to fit more.

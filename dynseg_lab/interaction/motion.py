@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, kernel
+from dynseg_lab.core.arrays import Floats, kernel
 from dynseg_lab.interaction.gp import condition, gp_kernel, log_evidence
 from dynseg_lab.semimarkov.lanes import LANES, WIDE_LANES, aligned, filled, load, load_wide, store
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Bools, Floats, Ints
+from dynseg_lab.core.arrays import Bools, Floats, Ints
 from dynseg_lab.features import Projection
 from dynseg_lab.inputs.clock import interpolate
 from dynseg_lab.interaction.agent_model import AgentModel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.core.arrays import Floats, Ints
 
 # Speed profiles proportional to (u(1 − u))^(order − 1): from constant speed to minimum jerk.
 _ORDERS = np.linspace(1, 3, 9)[:, None]

@@ -3,7 +3,7 @@
 from numbers import Integral
 from typing import Any
 
-from dynseg_lab.errors import InputError, check_choice, check_count, check_number
+from dynseg_lab.core.errors import InputError, check_choice, check_count, check_number
 
 MOST_CLASSES, MOST_COMPONENTS, MOST_RESTARTS, MOST_SWEEPS = 200, 64, 1000, 100_000
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.interaction.smoothing import signal_shares, white_noise
 from dynseg_lab.interaction.spans import block_means, covered
 

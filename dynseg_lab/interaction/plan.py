@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from dynseg_lab.arrays import Ints
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.arrays import Ints
+from dynseg_lab.core.errors import InputError
 from dynseg_lab.interaction.counts import tally
 from dynseg_lab.interaction.encoding import Encoder, Track
 from dynseg_lab.interaction.gibbs import Corpus, in_blocks

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dynseg_lab.arrays import Ints
+from dynseg_lab.core.arrays import Ints
+from dynseg_lab.core.segmentation import order_of_appearance
 from dynseg_lab.interaction.agent_model import AgentModel
 from dynseg_lab.interaction.gibbs import Chain, decode
 from dynseg_lab.interaction.plan import Plan
 from dynseg_lab.interaction.regrouping import regroup
 from dynseg_lab.interaction.settings import Settings
 from dynseg_lab.interaction.spans import Cuts
-from dynseg_lab.segmentation import order_of_appearance
 
 Watcher = Callable[[int, list[Cuts]], None]
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from dynseg_lab.agents import Agent, Interaction, Word, clipping_note, words_clock
-from dynseg_lab.arrays import Floats, Ints
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.agents import Agent, Interaction, Word, clipping_note, words_clock
+from dynseg_lab.core.arrays import Floats, Ints
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.limits import check_size
+from dynseg_lab.core.recording import Recording
 from dynseg_lab.inputs import as_recordings
-from dynseg_lab.limits import check_size
-from dynseg_lab.recording import Recording
 
 Speech = tuple[Word, ...]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
 from dynseg_lab.interaction.gibbs import Chain
 from dynseg_lab.interaction.spans import recording_of
 
@@ -26,6 +26,22 @@ class Rule:
     probability: float
     lag: float
     count: int
+
+
+@dataclass(frozen=True)
+class Reply:
+    """How the model takes some words.
+
+    Attributes:
+        action: The class that the words most likely are.
+        response: The partner's likeliest answer to it; None if it never answered.
+        probability, lag: Those of that rule.
+    """
+
+    action: int
+    response: int | None
+    probability: float
+    lag: float
 
 
 def find_rules(chain: Chain, onsets: Floats, step_seconds: float) -> list[Rule]:

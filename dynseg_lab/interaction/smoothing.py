@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints, floats, kernel
+from dynseg_lab.core.arrays import Floats, Ints, floats, kernel
 
 _LEAST_WIDTH, _MOST_WIDTH, _WIDTH_RATIO = 0.5, 100.0, 1.4
 _MOST_FRAMES_FOR_WIDTH = 20_000

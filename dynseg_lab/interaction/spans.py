@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Bools, Floats, Ints
+from dynseg_lab.core.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

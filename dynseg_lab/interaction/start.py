@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Ints
+from dynseg_lab.core.arrays import Ints
 from dynseg_lab.interaction.agent_model import estimate
 from dynseg_lab.interaction.clustering import Tree, grow_tree, share_classes
 from dynseg_lab.interaction.counts import UNLABELLED, tally

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.arrays import Floats, Ints
+from dynseg_lab.core.errors import InputError
 from dynseg_lab.features import Projection
 from dynseg_lab.interaction import pieces
 from dynseg_lab.interaction.bursts import Bursts, find_bursts, level_changes

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.agents import Word
-from dynseg_lab.arrays import Bools, Floats, Ints
+from dynseg_lab.core.agents import Word
+from dynseg_lab.core.arrays import Bools, Floats, Ints
 from dynseg_lab.interaction.roles import Role
 from dynseg_lab.interaction.spans import recording_of
 

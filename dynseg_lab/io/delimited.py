@@ -10,10 +10,17 @@ import numpy as np
 import pandas as pd
 from bs4 import UnicodeDammit
 
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.limits import (
+    MAX_CHANNELS,
+    MAX_FRAMES,
+    MAX_TABLE_BYTES,
+    check_file,
+    check_limit,
+    check_size,
+)
 from dynseg_lab.inputs.columns import Table, names_a_role
 from dynseg_lab.inputs.numbers import MISSING, decimal_mark, is_measurement, is_number, tidy
-from dynseg_lab.limits import MAX_CHANNELS, MAX_FRAMES, MAX_TABLE_BYTES, check_file, check_limit, check_size
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 300, 100_000

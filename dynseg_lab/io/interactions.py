@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from dynseg_lab.agents import WORDS_ONLY_FPS, Agent, Interaction, Word
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.agents import WORDS_ONLY_FPS, Agent, Interaction, Word
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.recording import Recording
 from dynseg_lab.inputs.clock import interpolate
 from dynseg_lab.inputs.convert import NO_RATE
 from dynseg_lab.io.recordings import read_recordings
 from dynseg_lab.io.words import read_words
-from dynseg_lab.recording import Recording
 
 _PATTERNS = {
     "motion": re.compile(r"([^.].*)\.motion\.(csv|tsv|txt|npy)", re.IGNORECASE),

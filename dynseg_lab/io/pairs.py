@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from dynseg_lab.agents import Agent, Interaction, Word
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.agents import Agent, Interaction, Word
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.recording import Recording
 from dynseg_lab.inputs.convert import NO_RATE
-from dynseg_lab.recording import Recording
 
 
 def pair_with_words(recordings: Iterable[Recording], words: Iterable[Word]) -> list[Interaction]:

@@ -10,12 +10,12 @@ from functools import partial
 from pathlib import Path
 from threading import Event
 
-from dynseg_lab.errors import InputError, check_count
-from dynseg_lab.fitting import Progress, ProgressCallback
+from dynseg_lab.core.errors import InputError, check_count
+from dynseg_lab.core.fitting import Progress, ProgressCallback
+from dynseg_lab.core.limits import check_size
+from dynseg_lab.core.recording import Recording, with_shared_truth
 from dynseg_lab.inputs.convert import NO_RATE, resample, same_rate
 from dynseg_lab.inputs.gaps import check_complete, mend
-from dynseg_lab.limits import check_size
-from dynseg_lab.recording import Recording, with_shared_truth
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".tab", ".dat", ".npy"}
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from dynseg_lab.atomic import replacing
-from dynseg_lab.errors import InputError, check_choice
-from dynseg_lab.results import ClassNames, Results, class_name, tracks
+from dynseg_lab.core.atomic import replacing
+from dynseg_lab.core.errors import InputError, check_choice
+from dynseg_lab.core.results import ClassNames, Results, class_name, tracks
 
 _TIMES = ["start_seconds", "stop_seconds"]
 _SOURCE_TIMES = ["source_start_seconds", "source_stop_seconds"]

@@ -9,13 +9,13 @@ from tokenize import TokenError
 import numpy as np
 import pandas as pd
 
-from dynseg_lab.arrays import Ints
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.arrays import Ints
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.limits import MAX_VALUES, check_file, check_size
+from dynseg_lab.core.recording import Recording
 from dynseg_lab.inputs.columns import Table, table_as_recording
 from dynseg_lab.inputs.numbers import to_seconds
 from dynseg_lab.io.delimited import read_delimited
-from dynseg_lab.limits import MAX_VALUES, check_file, check_size
-from dynseg_lab.recording import Recording
 
 Columns = Sequence[str | int] | None
 

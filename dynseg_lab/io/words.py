@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from dynseg_lab.agents import Word
-from dynseg_lab.errors import InputError
-from dynseg_lab.limits import MAX_WORDS_BYTES, check_file
+from dynseg_lab.core.agents import Word
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.limits import MAX_WORDS_BYTES, check_file
 
 _START = re.compile(r"(start|begin|onset|tmin|xmin|from)( ?time)?( \w+)?|time( \w+)?|開始")
 _STOP = re.compile(r"(stop|end|offset|tmax|xmax|to)( ?time)?( \w+)?|終了")

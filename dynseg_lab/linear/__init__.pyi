@@ -4,7 +4,6 @@ from .forward import ForwardMerge as ForwardMerge
 from .forward import ForwardMerger as ForwardMerger
 from .forward import Intervals as Intervals
 from .forward import forward_merge as forward_merge
-from .hds import HDS as HDS
 from .hybrid import Chain as Chain
 from .identification import DeltaPath as DeltaPath
 from .identification import delta_path as delta_path

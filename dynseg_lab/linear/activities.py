@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints
 from dynseg_lab.bouts import find_bouts
+from dynseg_lab.core.arrays import Floats, Ints
+from dynseg_lab.features.steps import coarsen, excerpts
 from dynseg_lab.linear import em, search
 from dynseg_lab.linear.forward import forward_merge
 from dynseg_lab.linear.hybrid import Chain
@@ -18,7 +19,6 @@ from dynseg_lab.linear.regime import ACTIVITIES
 from dynseg_lab.linear.settings import Settings
 from dynseg_lab.linear.timescale import Scale
 from dynseg_lab.linear.weighing import Weighing, wary_of_glitches
-from dynseg_lab.steps import coarsen, excerpts
 
 # Of a mean run: its blocks, its evidence in nats, and the shortest and longest segment.
 _BLOCKS, _EVIDENCE, _SHORTEST, _LONGEST = 30, 30, 0.2, 2

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
 from dynseg_lab.bouts import worth
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.features.steps import excerpts
 from dynseg_lab.linear import search, switching
 from dynseg_lab.linear.activities import find_activities
 from dynseg_lab.linear.labelling import Labelling
@@ -15,7 +16,6 @@ from dynseg_lab.linear.settings import Settings
 from dynseg_lab.linear.switching import Candidate, Contest
 from dynseg_lab.linear.timescale import Scale
 from dynseg_lab.metrics import purity
-from dynseg_lab.steps import excerpts
 
 # Higher than in the search for bouts, since systems can gain by following every phase of a cycle.
 _RUN_POWER = 0.5

@@ -6,14 +6,14 @@ from itertools import pairwise
 import numpy as np
 
 from dynseg_lab import semimarkov
-from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.core.arrays import Floats, Ints
+from dynseg_lab.core.segmentation import Segmentation, order_of_appearance
+from dynseg_lab.features.steps import block_bounds
 from dynseg_lab.linear.encoding import Encoding
 from dynseg_lab.linear.hybrid import Chain
 from dynseg_lab.linear.labelling import Labelling
 from dynseg_lab.linear.system import LinearSystem
 from dynseg_lab.linear.weighing import Weighing
-from dynseg_lab.segmentation import Segmentation, order_of_appearance
-from dynseg_lab.steps import block_bounds
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.core.arrays import Floats, Ints
+from dynseg_lab.features.steps import block_bounds, shifted, with_past
 from dynseg_lab.linear.labelling import Labelling
 from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.prior import Prior
-from dynseg_lab.steps import block_bounds, shifted, with_past
 
 _WINDOW = np.array([-1, 0, 1])  # in blocks
 _ROUNDS = 8

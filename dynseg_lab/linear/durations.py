@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
 
 # A fraction of one segment spread over all lengths keeps a class seen once from being certain of its length.
 PRIOR_SEGMENTS = 0.1

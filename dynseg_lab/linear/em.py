@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynseg_lab import semimarkov
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
 from dynseg_lab.linear import durations
 from dynseg_lab.linear.evidence import Evidence
 from dynseg_lab.linear.fits import Fits

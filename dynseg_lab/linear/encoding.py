@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.recording import Recording
 from dynseg_lab.features import Projection
+from dynseg_lab.features.steps import coarsen, shifted
 from dynseg_lab.linear.subspace import Subspace
 from dynseg_lab.linear.system import LinearSystem
 from dynseg_lab.linear.weighing import Weighing
-from dynseg_lab.recording import Recording
-from dynseg_lab.steps import coarsen, shifted
 
 _CACHED_VALUES = 100_000
 

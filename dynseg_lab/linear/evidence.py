@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynseg_lab import semimarkov
-from dynseg_lab.arrays import Bools, Floats
+from dynseg_lab.core.arrays import Bools, Floats
 from dynseg_lab.linear.fits import Fits
 from dynseg_lab.linear.hybrid import Chain
 from dynseg_lab.linear.labelling import Labelling

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dynseg_lab.arrays import Bools, Floats
+from dynseg_lab.core.arrays import Bools, Floats
+from dynseg_lab.features.products import triangle, unpacked
 from dynseg_lab.linear import kernels
 from dynseg_lab.linear.prior import Prior
 from dynseg_lab.linear.ridge import Ridge, largest_stable_radius
 from dynseg_lab.linear.system import LinearSystem
-from dynseg_lab.products import triangle, unpacked
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,14 +6,14 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dynseg_lab.arrays import Floats, Ints, floats
-from dynseg_lab.errors import InputError, check_count, check_number
+from dynseg_lab.core.arrays import Floats, Ints, floats
+from dynseg_lab.core.errors import InputError, check_count, check_number
+from dynseg_lab.core.intervals import Intervals
+from dynseg_lab.features.steps import excerpts
 from dynseg_lab.inputs import Data
-from dynseg_lab.intervals import Intervals
 from dynseg_lab.linear import kernels
 from dynseg_lab.linear.identification import state_sequences
 from dynseg_lab.linear.prior import Prior, make_prior
-from dynseg_lab.steps import excerpts
 
 _CALIBRATION_STEPS = 800
 ACTIONS = ("waiting", "first window", "cut: unlikely", "cut: too long", "extended", "extended and updated")

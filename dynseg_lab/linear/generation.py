@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, floats
-from dynseg_lab.errors import InputError, check_count
+from dynseg_lab.core.arrays import Floats, floats
+from dynseg_lab.core.errors import InputError, check_count
+from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.linear.system import LinearSystem, run_systems
-from dynseg_lab.segmentation import Segmentation
 
 Script = Segmentation | Sequence[int | tuple[int, int]]
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynseg_lab import semimarkov
-from dynseg_lab.arrays import Floats, Ints
+from dynseg_lab.core.arrays import Floats, Ints
+from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.linear.durations import survival, uniform_durations
-from dynseg_lab.segmentation import Segmentation
 
 
 @dataclass(frozen=True, eq=False)

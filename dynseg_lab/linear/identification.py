@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dynseg_lab.arrays import Floats
-from dynseg_lab.errors import InputError, check_number
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.errors import InputError, check_number
 from dynseg_lab.inputs import Data, as_recordings
 from dynseg_lab.linear.ridge import Ridge
 from dynseg_lab.linear.system import LinearSystem

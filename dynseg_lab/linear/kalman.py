@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dynseg_lab.arrays import Floats, floats, kernel
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.arrays import Floats, floats, kernel
+from dynseg_lab.core.errors import InputError
 from dynseg_lab.inputs import Data, as_recordings
 from dynseg_lab.linear.kernels import whiten
 from dynseg_lab.linear.system import LinearSystem

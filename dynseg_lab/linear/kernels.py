@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints, kernel
+from dynseg_lab.core.arrays import Floats, Ints, kernel
 from dynseg_lab.linear.prior import Prior
 
 WAITING, FIRST, SURPRISED, TOO_LONG, EXTENDED, UPDATED = range(6)

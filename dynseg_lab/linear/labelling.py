@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 
 from dynseg_lab import semimarkov
-from dynseg_lab.arrays import Bools, Floats, Ints
-from dynseg_lab.intervals import Intervals
+from dynseg_lab.core.arrays import Bools, Floats, Ints
+from dynseg_lab.core.intervals import Intervals
+from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.prior import Prior
-from dynseg_lab.segmentation import Segmentation
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.fitting import Progress, Stages
+from dynseg_lab.core.limits import check_limit
+from dynseg_lab.core.recording import Recording
+from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.features import IMAGE_COMPONENTS, Projection, fit_projection
-from dynseg_lab.fitting import Progress, Stages
-from dynseg_lab.limits import check_limit
+from dynseg_lab.features.steps import coarsen, excerpts
 from dynseg_lab.linear import em, outline
 from dynseg_lab.linear.channels import of_channels
 from dynseg_lab.linear.decoding import Decoder
@@ -25,9 +28,6 @@ from dynseg_lab.linear.settings import Settings
 from dynseg_lab.linear.subspace import Subspace, identify_subspace
 from dynseg_lab.linear.timescale import scales_to_try
 from dynseg_lab.linear.weighing import Weighing, wary_of_glitches
-from dynseg_lab.recording import Recording
-from dynseg_lab.segmentation import Segmentation
-from dynseg_lab.steps import coarsen, excerpts
 
 MAX_STEPS_PER_SEGMENT = 5000
 _TABLE_COMPONENTS, _MOST_LIP_COMPONENTS = 16, 11

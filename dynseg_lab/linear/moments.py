@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dynseg_lab.arrays import Bools, Floats, Ints, floats
+from dynseg_lab.core.arrays import Bools, Floats, Ints, floats
+from dynseg_lab.features.products import add_spans, summed_products, triangle
+from dynseg_lab.features.steps import Rows, block_bounds, with_past
 from dynseg_lab.linear.prior import Prior
-from dynseg_lab.products import add_spans, summed_products, triangle
-from dynseg_lab.steps import Rows, block_bounds, with_past
 
 # Products are kept if they fit in 64 MB; otherwise they are made again, in batches that stay in the cache.
 _KEPT_VALUES, _BATCH_VALUES = 8_000_000, 100_000

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints, floats
-from dynseg_lab.errors import InputError, check_count
+from dynseg_lab.core.arrays import Floats, Ints, floats
+from dynseg_lab.core.errors import InputError, check_count
+from dynseg_lab.core.intervals import Intervals, owners
 from dynseg_lab.inputs import Data
-from dynseg_lab.intervals import Intervals, owners
 from dynseg_lab.linear import kernels
 from dynseg_lab.linear.fits import Fits
 from dynseg_lab.linear.forward import forward_merge

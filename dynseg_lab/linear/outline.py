@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
 from dynseg_lab.linear import em, search
 from dynseg_lab.linear.forward import ForwardMerge
 from dynseg_lab.linear.hybrid import Chain

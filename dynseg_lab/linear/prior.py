@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, floats
-from dynseg_lab.errors import check_choice, check_number
+from dynseg_lab.core.arrays import Floats, floats
+from dynseg_lab.core.errors import check_choice, check_number
+from dynseg_lab.features.steps import with_past
 from dynseg_lab.linear.identification import pooled_system
-from dynseg_lab.steps import with_past
 
 PRESETS = ("default", "paper")
 

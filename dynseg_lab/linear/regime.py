@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.features.steps import find_stride
 from dynseg_lab.linear.prior import Prior, firmer
-from dynseg_lab.steps import find_stride
 
 LIPS, SYSTEMS, ACTIVITIES = "lips", "switching systems", "activities"
 _LIP_SECONDS = (0.08, 0.12, 0.16)  # up to a syllable

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
 
 _REFINEMENTS = 6
 

@@ -12,8 +12,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, floats
-from dynseg_lab.intervals import Intervals, owners
+from dynseg_lab.core.arrays import Floats, floats
+from dynseg_lab.core.intervals import Intervals, owners
 from dynseg_lab.linear.evidence import Evidence
 from dynseg_lab.linear.fits import Fits
 from dynseg_lab.linear.forward import ForwardMerge, forward_merge

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
-from dynseg_lab.errors import InputError, check_count
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.errors import InputError, check_count
+from dynseg_lab.features.steps import shifted
 from dynseg_lab.inputs import Data
 from dynseg_lab.linear.identification import state_sequences
-from dynseg_lab.steps import shifted
 
 
 @dataclass(frozen=True, eq=False)

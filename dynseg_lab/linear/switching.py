@@ -9,7 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.features.steps import with_past
 from dynseg_lab.linear import em, search
 from dynseg_lab.linear.departures import departure_labellings, whitened
 from dynseg_lab.linear.evidence import Evidence
@@ -23,7 +24,6 @@ from dynseg_lab.linear.regime import SYSTEMS
 from dynseg_lab.linear.search import Draft, Merges
 from dynseg_lab.linear.timescale import Scale
 from dynseg_lab.linear.weighing import wary_of_noise
-from dynseg_lab.steps import with_past
 
 _FINALISTS, _ROUNDS = 7, 3
 _DEPARTURE_COUNTS = [2, 3, 4, 5, 6, 7, 8, 10]

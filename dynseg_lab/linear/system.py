@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dynseg_lab.arrays import Floats, Ints, floats, kernel
-from dynseg_lab.errors import InputError, check_count
+from dynseg_lab.core.arrays import Floats, Ints, floats, kernel
+from dynseg_lab.core.errors import InputError, check_count
 
 
 @dataclass(frozen=True, eq=False, repr=False)

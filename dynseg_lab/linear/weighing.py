@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.features.steps import shifted, trust
 from dynseg_lab.linear.prior import Prior
-from dynseg_lab.steps import shifted, trust
 
 _TAIL_DEVIATIONS, _SHARED_SHAPE = 1.5, 0.4
 

@@ -9,7 +9,7 @@ from bokeh.model import Model
 from bokeh.models import ColumnDataSource
 from numpy.typing import ArrayLike
 
-from dynseg_lab.arrays import Ints
+from dynseg_lab.core.arrays import Ints
 from dynseg_lab.features import Projection
 from dynseg_lab.plots.images import rgba
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dynseg_lab.arrays import Pixels
+from dynseg_lab.core.arrays import Pixels
 from dynseg_lab.plots import theme
 from dynseg_lab.plots.images import rgba
 

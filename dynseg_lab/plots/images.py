@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dynseg_lab.arrays import Pixels
+from dynseg_lab.core.arrays import Pixels
 from dynseg_lab.plots import theme
 
 _GAP, _CAPTION_HEIGHT = 4, 18

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bokeh.models import FixedTicker
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
 from dynseg_lab.plots import theme
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from dynseg_lab.arrays import Pixels
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.arrays import Pixels
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.recording import Recording
+from dynseg_lab.core.results import ClassNames, class_name
+from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.plots import theme
-from dynseg_lab.recording import Recording
-from dynseg_lab.results import ClassNames, class_name
-from dynseg_lab.segmentation import Segmentation
 from dynseg_lab.video.decode import Source, iter_frames
 from dynseg_lab.video.movie import write_movie
 

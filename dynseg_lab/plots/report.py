@@ -10,17 +10,17 @@ from bokeh.embed import components
 from bokeh.resources import Resources
 
 from dynseg_lab import metrics
-from dynseg_lab.agents import Agent, Interaction
-from dynseg_lab.atomic import replacing
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.agents import Agent, Interaction
+from dynseg_lab.core.atomic import replacing
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.recording import Recording
+from dynseg_lab.core.results import ClassNames, Track, tracks
+from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.inputs import Data, agents_of, as_items
 from dynseg_lab.inputs.convert import NO_RATE
 from dynseg_lab.plots import theme
 from dynseg_lab.plots.report_cards import class_cards
 from dynseg_lab.plots.timeline import Timeline
-from dynseg_lab.recording import Recording
-from dynseg_lab.results import ClassNames, Track, tracks
-from dynseg_lab.segmentation import Segmentation
 
 _MOST_ROWS = 200
 

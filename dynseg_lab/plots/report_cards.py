@@ -8,11 +8,11 @@ from typing import NamedTuple
 import imageio.v3 as iio
 import numpy as np
 
-from dynseg_lab.agents import Agent
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.agents import Agent
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.recording import Recording
+from dynseg_lab.core.results import ClassNames, Track, class_name
 from dynseg_lab.inputs.convert import NO_RATE
-from dynseg_lab.recording import Recording
-from dynseg_lab.results import ClassNames, Track, class_name
 
 _STRIPS, _STRIP_FRAMES = 3, 6
 _CHANNELS, _CURVES, _CURVE_POINTS = 6, 12, 150

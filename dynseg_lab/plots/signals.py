@@ -8,8 +8,8 @@ from bokeh.layouts import column, row
 from bokeh.models import CustomJS, FixedTicker, Quad
 from bokeh.transform import linear_cmap
 
-from dynseg_lab.agents import Word
-from dynseg_lab.arrays import Floats, Pixels
+from dynseg_lab.core.agents import Word
+from dynseg_lab.core.arrays import Floats, Pixels
 from dynseg_lab.features import Projection
 from dynseg_lab.plots import theme
 from dynseg_lab.plots.animation import Animation

@@ -6,7 +6,7 @@ import numpy as np
 from bokeh.models import FixedTicker
 from numpy.typing import ArrayLike
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
 
 
 def squash(values: ArrayLike) -> Floats:

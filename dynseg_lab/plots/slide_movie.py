@@ -9,10 +9,10 @@ import numpy as np
 from bokeh.models import FixedTicker, Legend, Plot, Row
 from PIL import Image, ImageDraw
 
-from dynseg_lab.arrays import Pixels
-from dynseg_lab.errors import check_number
+from dynseg_lab.core.arrays import Pixels
+from dynseg_lab.core.errors import check_number
 from dynseg_lab.plots.animation import Animation
-from dynseg_lab.plots.brushes import INK, Brush, lettering, paint, write
+from dynseg_lab.plots.pillow_renderer import INK, GlyphRenderer, lettering, paint, write
 from dynseg_lab.video.movie import write_movie
 
 _PAGE_WIDTH, _MARGIN, _HEADING = 820, 20, 44
@@ -35,7 +35,7 @@ class Slide:
     """The frames of an animation as pictures. The figures may change afterwards without affecting it.
 
     Args:
-        layout: Rows and columns of figures with linear axes and explicit ranges; see `Brush` for the glyphs.
+        layout: Rows and columns of figures with linear axes and explicit ranges, drawn by `GlyphRenderer`.
         heading: At the top left. The animation's captions go at the top right.
         width: In pixels.
         credit: Small print along the bottom, for the source of the data.
@@ -131,7 +131,7 @@ class Slide:
     def _legend(self, legend: Any, plot: Any, centre: float, y: float) -> None:
         zoom, labels = self._zoom, [item.label.value for item in legend.items]
         widths = [lettering(label, round(11 * zoom), "lm")[0].width + 32 * zoom for label in labels]
-        x, brush = centre - sum(widths) / 2, Brush(self._paper, plot.x_range, plot.y_range, zoom)
+        x, brush = centre - sum(widths) / 2, GlyphRenderer(self._paper, plot.x_range, plot.y_range, zoom)
         for item, label, width in zip(legend.items, labels, widths, strict=True):
             glyph = item.renderers[0].glyph
             color = paint(glyph.line_color, glyph.line_alpha)
@@ -160,14 +160,14 @@ class _Frame:
             if renderer.visible and (self._moving or source in animated):
                 self._moving.append((renderer.glyph, source, dict(source.data)))
             elif renderer.visible:
-                Brush(self._still, *self._space).draw(renderer.glyph, source.data)
+                GlyphRenderer(self._still, *self._space).draw(renderer.glyph, source.data)
 
     def picture(self, frame: int) -> Image.Image:
         now = {source: self._animation.at(source, frame) for source in {part[1] for part in self._moving}}
         content = {(source, name): values.tobytes() for source in now for name, values in now[source].items()}
         if self._last is None or content != self._last[0]:
             sheet = self._still.copy()
-            brush = Brush(sheet, *self._space)
+            brush = GlyphRenderer(sheet, *self._space)
             for glyph, source, data in self._moving:
                 brush.draw(glyph, data | now[source])
             self._last = content, sheet.reduce(_SMOOTHING)

@@ -9,7 +9,7 @@ from bokeh.layouts import column, row
 from bokeh.models import FixedTicker, HoverTool
 from bokeh.palettes import Viridis256
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
 from dynseg_lab.plots import theme
 
 _ROOM_FOR_LETTERS = 38

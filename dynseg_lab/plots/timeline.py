@@ -7,8 +7,8 @@ import numpy as np
 from bokeh.events import DoubleTap
 from bokeh.models import CDSView, CustomJS, CustomJSFilter, FixedTicker, HoverTool, PanTool, WheelZoomTool
 
+from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.plots import theme
-from dynseg_lab.segmentation import Segmentation
 
 Rows = Mapping[str, Segmentation] | Sequence[Segmentation] | Segmentation
 ClassNames = Mapping[int, str] | Sequence[str] | None

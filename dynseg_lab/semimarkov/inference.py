@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints, floats
-from dynseg_lab.errors import InputError
-from dynseg_lab.segmentation import Segmentation
+from dynseg_lab.core.arrays import Floats, Ints, floats
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.semimarkov import kernels
 from dynseg_lab.semimarkov.lanes import LANES
 from dynseg_lab.semimarkov.scores import Scores

@@ -5,7 +5,7 @@ Classes are handled `LANES` at a time, in working arrays whose rows are padded t
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Ints, kernel
+from dynseg_lab.core.arrays import Floats, Ints, kernel
 from dynseg_lab.semimarkov.lanes import LANES, above, any_above, exp, filled, gather, larger, load, log, store
 
 # A term this far below the largest is lost in rounding, so its exponential is never taken.

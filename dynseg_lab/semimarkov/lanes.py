@@ -16,7 +16,7 @@ from numba import extending, types
 from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
 
 LANES, WIDE_LANES = 4, 16
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, floats
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.arrays import Floats, floats
+from dynseg_lab.core.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)

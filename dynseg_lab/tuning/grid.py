@@ -14,12 +14,12 @@ import pandas as pd
 from sklearn.base import clone
 
 from dynseg_lab import metrics
-from dynseg_lab.errors import InputError, check_count
-from dynseg_lab.estimator import Segmenter
-from dynseg_lab.fitting import Progress, ProgressCallback, StageCache
+from dynseg_lab.core.errors import InputError, check_count
+from dynseg_lab.core.fitting import Progress, ProgressCallback, StageCache
+from dynseg_lab.core.limits import check_limit
+from dynseg_lab.core.results import Results, Track, tracks
 from dynseg_lab.inputs import Data, agents_of, as_items
-from dynseg_lab.limits import check_limit
-from dynseg_lab.results import Results, Track, tracks
+from dynseg_lab.models.base import Segmenter
 from dynseg_lab.tuning.holdout import hold_out
 
 MEASURES = {

@@ -2,8 +2,8 @@
 
 from typing import Any, TypeVar
 
-from dynseg_lab.agents import WORDS_ONLY_FPS, Agent, Interaction, Word
-from dynseg_lab.recording import Recording
+from dynseg_lab.core.agents import WORDS_ONLY_FPS, Agent, Interaction, Word
+from dynseg_lab.core.recording import Recording
 
 _TRAINING = 0.75
 

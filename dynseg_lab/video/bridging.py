@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
-from dynseg_lab.errors import InputError, check_number
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.errors import InputError, check_number
+from dynseg_lab.core.recording import Recording
 from dynseg_lab.inputs.clock import Clock, fit_clock, interpolate
 from dynseg_lab.inputs.gaps import describe_runs, runs
-from dynseg_lab.recording import Recording
 from dynseg_lab.video.geometry import CROP_SHAPE
 
 _LONGEST_BRIDGE_SECONDS = 1.0

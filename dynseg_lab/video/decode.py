@@ -12,9 +12,9 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageOps
 
-from dynseg_lab.arrays import Floats, Pixels
-from dynseg_lab.errors import InputError
-from dynseg_lab.limits import MAX_PIXELS, MAX_VIDEO_FRAMES, check_limit
+from dynseg_lab.core.arrays import Floats, Pixels
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.limits import MAX_PIXELS, MAX_VIDEO_FRAMES, check_limit
 from dynseg_lab.video.geometry import Pose, Window, cut
 
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from dynseg_lab.arrays import Floats
+from dynseg_lab.core.arrays import Floats
 from dynseg_lab.video.decode import Frame
 from dynseg_lab.video.geometry import Pose, Window
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats, Pixels, kernel
+from dynseg_lab.core.arrays import Floats, Pixels, kernel
 
 CROP_SHAPE = (32, 48, 3)
 

@@ -9,9 +9,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from dynseg_lab.arrays import Floats
-from dynseg_lab.errors import InputError
-from dynseg_lab.recording import Recording
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.recording import Recording
 from dynseg_lab.video.bridging import assemble
 from dynseg_lab.video.decode import Frame, Source, iter_frames, source_name
 from dynseg_lab.video.face import RIGID, FaceTemplate, FaceTracker, detect_faces, grey, is_small

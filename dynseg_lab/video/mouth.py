@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from dynseg_lab.arrays import Floats, Pixels
+from dynseg_lab.core.arrays import Floats, Pixels
 from dynseg_lab.video.decode import Frame
 from dynseg_lab.video.face import RIGID, FaceTemplate, grey
 from dynseg_lab.video.geometry import CROP_SHAPE, Pose, Window

@@ -11,9 +11,9 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
-from dynseg_lab.arrays import Pixels
-from dynseg_lab.atomic import replacing
-from dynseg_lab.errors import InputError, check_choice, check_count, check_number
+from dynseg_lab.core.arrays import Pixels
+from dynseg_lab.core.atomic import replacing
+from dynseg_lab.core.errors import InputError, check_choice, check_count, check_number
 
 _FASTEST_GIF = 50  # Browsers slow down a GIF whose frames last under 20 ms.
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import ipywidgets
 
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.errors import InputError
 
 _WHOLE_LABEL = {"description_width": "initial"}
 _TONES = {

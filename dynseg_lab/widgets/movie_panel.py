@@ -7,9 +7,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.fitting import Progress, ProgressCallback
 from dynseg_lab.datasets import GRID_CREDIT
-from dynseg_lab.errors import InputError
-from dynseg_lab.fitting import Progress, ProgressCallback
 from dynseg_lab.plots.slide_movie import Slide, slide_width
 from dynseg_lab.widgets import controls
 from dynseg_lab.widgets.panel import Panel

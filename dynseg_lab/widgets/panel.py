@@ -8,8 +8,8 @@ from typing import Any
 
 import ipywidgets
 
-from dynseg_lab.errors import InputError
-from dynseg_lab.fitting import Progress, ProgressCallback
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.fitting import Progress, ProgressCallback
 from dynseg_lab.widgets.controls import Note, describe, row
 from dynseg_lab.widgets.live_view import LiveView
 from dynseg_lab.widgets.runner import Runner

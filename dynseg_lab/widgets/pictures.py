@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dynseg_lab.arrays import Pixels
-from dynseg_lab.errors import InputError
+from dynseg_lab.core.arrays import Pixels
+from dynseg_lab.core.errors import InputError
 from dynseg_lab.plots import theme
 from dynseg_lab.plots.images import ImageGrid
 from dynseg_lab.widgets.live_view import LiveView

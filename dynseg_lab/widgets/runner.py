@@ -8,8 +8,8 @@ from typing import Any
 
 import ipywidgets
 
-from dynseg_lab.first_run import when_compiling
-from dynseg_lab.fitting import Progress, ProgressCallback
+from dynseg_lab.core.first_run import when_compiling
+from dynseg_lab.core.fitting import Progress, ProgressCallback
 from dynseg_lab.widgets import controls
 
 Work = Callable[[ProgressCallback, threading.Event], Any]

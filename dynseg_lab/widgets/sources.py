@@ -9,12 +9,12 @@ import ipywidgets
 import traitlets
 
 import dynseg_lab as dl
-from dynseg_lab.arrays import Floats
-from dynseg_lab.errors import InputError, check_choice, check_count
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.errors import InputError, check_choice, check_count
+from dynseg_lab.core.fitting import ProgressCallback
+from dynseg_lab.core.recording import Recording
 from dynseg_lab.features import Projection, fit_projection
-from dynseg_lab.fitting import ProgressCallback
 from dynseg_lab.inputs import Data, as_recordings
-from dynseg_lab.recording import Recording
 from dynseg_lab.widgets import controls
 from dynseg_lab.widgets.runner import Runner
 from dynseg_lab.widgets.upload import Upload

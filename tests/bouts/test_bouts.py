@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.linalg import logm
 
 import dynseg_lab as dl
-from dynseg_lab import steps
 from dynseg_lab.bouts import find_bouts, likeness, partition
-from dynseg_lab.products import summed_products, summed_rows, unpacked
+from dynseg_lab.features import steps
+from dynseg_lab.features.products import summed_products, summed_rows, unpacked
 
 seeds = st.integers(0, 10**6)
 

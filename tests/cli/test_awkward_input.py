@@ -11,11 +11,11 @@ import pandas as pd
 import pytest
 
 import dynseg_lab as dl
-from dynseg_lab import limits
-from dynseg_lab.agents import Agent, Interaction
+from dynseg_lab.core import limits
+from dynseg_lab.core.agents import Agent, Interaction
+from dynseg_lab.core.results import tracks
 from dynseg_lab.inputs import as_recordings
 from dynseg_lab.plots import report
-from dynseg_lab.results import tracks
 
 MODELS = {"hds": "HDS", "gp-hsmm": "GPHSMM", "coupled": "CoupledGPHSMM"}
 QUICK = {"hds": {}, "gp-hsmm": {"n_sweeps": 2, "n_restarts": 2}, "coupled": {"n_sweeps": 2, "n_restarts": 2}}

@@ -12,7 +12,7 @@ from support import unavailable
 
 import dynseg_lab as dl
 from dynseg_lab import course
-from dynseg_lab.agents import Agent, Interaction
+from dynseg_lab.core.agents import Agent, Interaction
 
 
 @pytest.fixture

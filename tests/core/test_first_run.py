@@ -6,12 +6,12 @@ import threading
 import pytest
 
 from dynseg_lab.cli.console import Console
-from dynseg_lab.first_run import COMPILING, announce_compiling
+from dynseg_lab.core.first_run import COMPILING, announce_compiling
 from dynseg_lab.widgets.runner import Runner
 
 PROGRAM = """
 import sys
-from dynseg_lab.arrays import kernel
+from dynseg_lab.core.arrays import kernel
 
 @kernel
 def power(x, n):

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 import dynseg_lab as dl
-from dynseg_lab.results import tracks
-from dynseg_lab.widgets.bench.settings import SETTINGS
+from dynseg_lab.core.results import tracks
 from dynseg_lab.widgets.panel import descendants
+from dynseg_lab.workbench.settings import SETTINGS
 
 GAME = dl.datasets.simulate_flag_game(n_commands=6)
 MOTION, WORDS = GAME["performer"].motion.values.round(4), GAME["instructor"].words

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dynseg_lab import limits
+from dynseg_lab.core import limits
 
 READ_UNDER_A_CAP = """
 import resource, sys, time

@@ -9,9 +9,9 @@ import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.ndimage import correlate1d
 
+from dynseg_lab.core.intervals import owners
 from dynseg_lab.interaction.clustering import ward_merges
 from dynseg_lab.interaction.smoothing import filtered
-from dynseg_lab.intervals import owners
 from dynseg_lab.metrics import frame_error
 
 

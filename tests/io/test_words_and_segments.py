@@ -4,7 +4,7 @@ import pytest
 from praatio import textgrid
 
 import dynseg_lab as dl
-from dynseg_lab.agents import Word
+from dynseg_lab.core.agents import Word
 
 WORDS = [Word(0.5, 1.25, "赤"), Word(1.25, 2, "NA"), Word(3, 3.5, "=1, <b>")]
 TABLE = 'start,stop,word\n0.5,1.25,赤\n1.25,2,NA\n2,3,\n3,3.5,"=1, <b>"\n'

@@ -8,7 +8,7 @@ import pytest
 from support import unavailable
 
 import dynseg_lab as dl
-from dynseg_lab.estimator import Segmenter
+from dynseg_lab.models.base import Segmenter
 from dynseg_lab.tuning import MEASURES, hold_out
 
 GRID = {"n_classes": [2, 0, 3]}

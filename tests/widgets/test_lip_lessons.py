@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import dynseg_lab as dl
 from dynseg_lab import linear, widgets
-from dynseg_lab.plots.merge_levels import MOST_LEVELS, MergeLevels
+from dynseg_lab.plots.linear.merge_levels import MOST_LEVELS, MergeLevels
 from dynseg_lab.plots.signed_log import short_number, squash, unsquash
 
 WIDGETS = [

@@ -23,7 +23,7 @@ from harness.bench import (
 )
 
 import dynseg_lab as dl
-from dynseg_lab import limits
+from dynseg_lab.core import limits
 
 NOISE = np.random.default_rng(0).normal(size=MOTION.shape)
 SCRIPT = "=<script>alert(1)"

@@ -75,15 +75,15 @@ def test_a_changed_setting_recomputes_only_later_stages(bench):
 
 
 def test_lengths_are_typed_and_shown_in_seconds_too(bench):
-    knob = bench.controls["min_length"]
-    enter(bench, knob.entry, "0,2 s")
-    assert bench.parameters["min_length"] == 12 and "12 frames = 0.2 s" in knob.children[0].value
-    enter(bench, knob.entry, "soon")
+    control = bench.controls["min_length"]
+    enter(bench, control.entry, "0,2 s")
+    assert bench.parameters["min_length"] == 12 and "12 frames = 0.2 s" in control.children[0].value
+    enter(bench, control.entry, "soon")
     assert "type a whole number" in bench.status.text and bench.result.settings == {"min_length": 12}
-    enter(bench, knob.entry, "12")
+    enter(bench, control.entry, "12")
     assert bench.error is None and bench.status.text.startswith("HDS on")
-    press(bench, "reset", knob)
-    assert bench.result.settings == {} and "(auto)" in knob.children[0].value
+    press(bench, "reset", control)
+    assert bench.result.settings == {} and "(auto)" in control.children[0].value
 
 
 def test_settings_survive_similar_data_and_not_unlike_data(bench):

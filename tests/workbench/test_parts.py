@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 import dynseg_lab as dl
 from dynseg_lab.plots.box_picker import BoxPicker
 from dynseg_lab.plots.signals import SignalPlot
-from dynseg_lab.widgets.bench.calls import Call, as_code, evaluate
-from dynseg_lab.widgets.bench.files import readable, typed_paths
-from dynseg_lab.widgets.bench.settings import MODELS, SETTINGS, settings_of, spell
-from dynseg_lab.widgets.bench.store import Store
+from dynseg_lab.workbench.calls import Call, as_code, evaluate
+from dynseg_lab.workbench.files import readable, typed_paths
+from dynseg_lab.workbench.settings import MODELS, SETTINGS, settings_of, spell
+from dynseg_lab.workbench.store import Store
 
 PICKER = BoxPicker()
 PICKER.show_frame(np.zeros((3, 4, 3), np.uint8), 400, 300)

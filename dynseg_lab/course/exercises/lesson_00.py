@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.course.checking import Hint, exercise, expect_shape, is_close
-from dynseg_lab.segmentation import Segmentation
 
 
 @exercise(mistake=0.9)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
+from dynseg_lab.core.errors import InputError
 from dynseg_lab.course.checking import Hint, exercise, expect_shape, is_close
 from dynseg_lab.datasets.flag_game import flag_rules, simulate_flag_games
 from dynseg_lab.datasets.flag_game_score import score_flag_fit
-from dynseg_lab.errors import InputError
-from dynseg_lab.interaction.coupled import CoupledGPHSMM
+from dynseg_lab.models.coupled import CoupledGPHSMM
 
 
 @exercise(mistake=lambda theta, words: theta[:, words].sum(axis=1) / theta[:, words].sum())

@@ -1,0 +1,1 @@
+"""What every other package passes around: recordings, segmentations, errors and limits."""

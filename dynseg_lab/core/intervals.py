@@ -1,0 +1,35 @@
+"""Runs of frames, and the groups that merging them makes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dynseg_lab.core.arrays import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """Half-open runs of frames, in order of time. Neighbours from a forward merge overlap.
+
+    Attributes:
+        sequences: Which sequence each lies in.
+    """
+
+    sequences: Ints
+    starts: Ints
+    stops: Ints
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @property
+    def lengths(self) -> Ints:
+        return self.stops - self.starts
+
+
+def owners(pairs: Ints, count: int) -> Ints:
+    """For each of `count` systems, the one that has absorbed it after the merges in `pairs`."""
+    owner = np.arange(count)
+    for kept, absorbed in pairs[::-1]:
+        owner[absorbed] = owner[kept]
+    return owner

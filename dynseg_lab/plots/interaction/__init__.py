@@ -1,0 +1,1 @@
+"""The plots of paper 2: GP-HSMM and the flag game."""

@@ -1,0 +1,1 @@
+"""The plots of paper 1: linear systems in lip video."""
