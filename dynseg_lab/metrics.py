@@ -1,16 +1,17 @@
 """Scores of a segmentation against true labels, or against another segmentation.
 
 Each side is frame labels (of any type), a Segmentation, a Recording with ``.truth``, or a list of those, one
-per recording. Classes are matched once over all recordings.
+per recording. Classes are matched once over all recordings, and frames whose true label is `UNLABELLED` (−1)
+are left out.
 """
 
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from dynseg_lab.core.arrays import Ints
+from dynseg_lab.core.arrays import Bools, Ints
 from dynseg_lab.core.errors import InputError, check_number
-from dynseg_lab.core.recording import Recording, with_shared_truth
+from dynseg_lab.core.recording import UNLABELLED, Recording, with_shared_truth
 from dynseg_lab.core.segmentation import Segmentation
 
 Labels: TypeAlias = Any
@@ -32,11 +33,16 @@ def purity(truth: Labels, found: Labels) -> float:
 
 def adjusted_rand_index(truth: Labels, found: Labels) -> float:
     """Agreement on which pairs of frames share a class: 1 is perfect, and chance gives about 0."""
-    counts, _, _ = _overlaps(truth, found)
-    groups = counts, counts.sum(axis=1), counts.sum(axis=0), counts.sum()
-    both, theirs, ours, every = (int((sizes * (sizes - 1)).sum()) for sizes in groups)
-    room = every * (theirs + ours) - 2 * theirs * ours
-    return 2 * (every * both - theirs * ours) / room if room else 1.0
+    from sklearn.metrics import adjusted_rand_score
+
+    return float(adjusted_rand_score(*_labelled(truth, found)))
+
+
+def adjusted_mutual_information(truth: Labels, found: Labels) -> float:
+    """How much a frame's class says of its true label: 1 is everything, and chance gives about 0."""
+    from sklearn.metrics import adjusted_mutual_info_score
+
+    return float(adjusted_mutual_info_score(*_labelled(truth, found)))
 
 
 def boundary_f1(truth: Labels, found: Labels, *, tolerance: float = 2) -> float:
@@ -44,7 +50,9 @@ def boundary_f1(truth: Labels, found: Labels, *, tolerance: float = 2) -> float:
     check_number("tolerance", tolerance, least=0)
     hits = total = 0
     for pair in zip(*_frame_labels(truth, found), strict=True):
-        expected, seen = (np.flatnonzero(labels[1:] != labels[:-1]).tolist() for labels in pair)
+        known = _known(pair[0])
+        judged = known[1:] & known[:-1]
+        expected, seen = (np.flatnonzero((labels[1:] != labels[:-1]) & judged).tolist() for labels in pair)
         total += len(expected) + len(seen)
         while expected and seen:  # On a line, pairing greedily from one end is optimal.
             lead = expected[-1] - seen[-1]
@@ -77,10 +85,22 @@ def match_labels(reference: Labels, found: Labels) -> Ints:
 def _overlaps(truth: Labels, found: Labels) -> tuple[Ints, np.ndarray, np.ndarray]:
     """Frames shared by each true and each found class, then the classes of each side."""
     (theirs, rows), (ours, columns) = (
-        np.unique(np.concatenate(side), return_inverse=True) for side in _frame_labels(truth, found)
+        np.unique(side, return_inverse=True) for side in _labelled(truth, found)
     )
     counts = np.bincount(rows * len(ours) + columns, minlength=len(theirs) * len(ours))
     return counts.reshape(len(theirs), len(ours)), theirs, ours
+
+
+def _labelled(truth: Labels, found: Labels) -> tuple[np.ndarray, np.ndarray]:
+    """Both sides' labels of all the frames that have a true one."""
+    expected, seen = map(np.concatenate, _frame_labels(truth, found))
+    if not (known := _known(expected)).any():
+        raise InputError("No frame has a true label, so there is nothing to score against.")
+    return expected[known], seen[known]
+
+
+def _known(labels: np.ndarray) -> Bools:
+    return labels != UNLABELLED if labels.dtype.kind in "if" else np.ones(len(labels), bool)
 
 
 def _frame_labels(truth: Labels, found: Labels) -> tuple[list[np.ndarray], list[np.ndarray]]:

@@ -59,3 +59,11 @@ def test_the_adjusted_rand_index_is_scikit_learns():
         truth = rng.integers(n_classes, size=size)
         found = np.where(rng.random(size) < 0.7, truth, rng.integers(n_classes, size=size))
         assert metrics.adjusted_rand_index(truth, found) == pytest.approx(adjusted_rand_score(truth, found))
+
+
+@pytest.mark.parametrize(
+    "name", ["frame_error", "purity", "adjusted_rand_index", "adjusted_mutual_information", "boundary_f1"]
+)
+def test_unlabelled_frames_are_left_out(name):
+    truth, found = [0, 0, 1, 1, -1, -1, -1, 0], [2, 2, 1, 1, 1, 0, 2, 2]
+    assert getattr(metrics, name)(truth, found) == pytest.approx(name != "frame_error")

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from dynseg_lab.cli import teaching
 from dynseg_lab.core.errors import InputError
 
 app = typer.Typer(
@@ -18,9 +19,6 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 
-_PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
-
-Folder = Annotated[Path | None, Option(help="Your copy of the lessons.  [default: ./dynseg-lab-course]")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]
 
 
@@ -56,22 +54,7 @@ def _about(
     """Learn and try unsupervised segmentation of movement. With no command, opens the course."""
 
 
-@app.command(context_settings=_PASS_THROUGH)
-def course(context: typer.Context, folder: Folder = None) -> None:
-    """Open the course in JupyterLab. Other options, such as --no-browser, go to JupyterLab."""
-    from dynseg_lab.course import open_course
-
-    raise typer.Exit(open_course(folder, lab_options=context.args))
-
-
-@app.command(context_settings=_PASS_THROUGH)
-def present(
-    context: typer.Context, lesson: Annotated[int, Argument(help="From 0 to 8.")], folder: Folder = None
-) -> None:
-    """Show one lesson as a page without code. Other options, such as --port, go to Voilà."""
-    from dynseg_lab.course import present
-
-    raise typer.Exit(present(lesson, folder, voila_options=context.args))
+teaching.add_commands(app)
 
 
 @app.command()

@@ -8,6 +8,9 @@ from dynseg_lab.core.arrays import Floats, Ints, Pixels
 from dynseg_lab.core.errors import InputError, check_number
 from dynseg_lab.core.limits import check_size
 
+UNLABELLED = -1
+"""In `Recording.truth`, a frame without a label. Every score leaves such frames out."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recording:
