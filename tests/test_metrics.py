@@ -66,4 +66,4 @@ def test_the_adjusted_rand_index_is_scikit_learns():
 )
 def test_unlabelled_frames_are_left_out(name):
     truth, found = [0, 0, 1, 1, -1, -1, -1, 0], [2, 2, 1, 1, 1, 0, 2, 2]
-    assert getattr(metrics, name)(truth, found) == pytest.approx(name != "frame_error")
+    assert getattr(metrics, name)(truth, found) == pytest.approx(float(name != "frame_error"))
