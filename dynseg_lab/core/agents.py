@@ -45,6 +45,8 @@ class Agent:
     def __post_init__(self) -> None:
         words = sorted(word if isinstance(word, Word) else Word(*word) for word in self.words)
         object.__setattr__(self, "words", tuple(words))
+        if isinstance(self.motion, list) and len(self.motion) == 1:  # as `resample` gives it
+            object.__setattr__(self, "motion", self.motion[0])
         if self.motion is not None and not isinstance(self.motion, Recording):
             raise InputError(
                 f"The motion of {self.name} is a {type(self.motion).__name__}, which has no frame rate. "

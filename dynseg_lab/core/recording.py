@@ -22,10 +22,12 @@ class Recording:
         channels: One name per column, or empty if they have none.
         name: Usually the file's name.
         image_shape: (height, width, 3) when the rows are images.
-        truth: A true label per frame, if known. It is for scoring, and no model reads it.
-        truth_names: The text of each label in `truth`, if the source had text.
+        truth: A true label per frame, if known, or `UNLABELLED`. It is for scoring, and no model reads it.
+        truth_names: The source's own text for each label in `truth`; empty if the numbers are its own.
         notes: What the reader did to the source, such as columns dropped or frames bridged.
         start_time: The time of frame 0 on the source's own clock, in seconds.
+        has_rate: Whether times are seconds, and not a count of frames. True at every rate but 1, where
+            it says whether the source stated that rate.
     """
 
     values: Floats
@@ -37,6 +39,7 @@ class Recording:
     truth_names: tuple[str, ...] = field(default=(), kw_only=True)
     notes: tuple[str, ...] = field(default=(), kw_only=True)
     start_time: float = field(default=0.0, kw_only=True)
+    has_rate: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         values = np.asarray(self.values)
@@ -56,6 +59,7 @@ class Recording:
         precision = np.float64 if self.image_shape is None else np.float32
         object.__setattr__(self, "values", values.astype(precision, copy=False))
         object.__setattr__(self, "fps", float(self.fps))
+        object.__setattr__(self, "has_rate", bool(self.has_rate or self.fps != 1))
         object.__setattr__(self, "channels", tuple(self.channels))
 
     def __len__(self) -> int:
@@ -65,7 +69,7 @@ class Recording:
         """A run of frames, as in ``clip[10:40]``."""
         truth = None if self.truth is None else self.truth[frames]
         first, _, step = frames.indices(len(self))
-        fps, start_time = self.fps / abs(step), self.start_time + first / self.fps
+        fps, start_time = self.fps / abs(step) if self.has_rate else 1.0, self.start_time + first / self.fps
         return replace(self, values=self.values[frames], fps=fps, truth=truth, start_time=start_time)
 
     def __repr__(self) -> str:
@@ -88,6 +92,12 @@ class Recording:
         """The time of each frame, in seconds."""
         return np.arange(len(self)) / self.fps
 
+    def truth_name(self, label: int) -> str:
+        """A label of `truth` as the source wrote it, or "unlabelled"."""
+        if label == UNLABELLED:
+            return "unlabelled"
+        return self.truth_names[label] if self.truth_names else str(label)
+
     @property
     def images(self) -> Pixels:
         """The frames as (frames, height, width, 3) bytes."""
@@ -102,11 +112,15 @@ def with_shared_truth(recordings: list[Recording]) -> list[Recording]:
         return recordings
     numbers: dict[str, int] = {}
 
-    def renumbered(truth: Ints, names: tuple[str, ...]) -> Ints:
-        own, positions = (names, truth) if names else np.unique(truth, return_inverse=True)
-        return np.array([numbers.setdefault(str(name), len(numbers)) for name in own])[positions]
+    def renumbered(one: Recording) -> Ints:
+        own, positions = np.unique(np.asarray(one.truth), return_inverse=True)
+        shared = [
+            UNLABELLED if label == UNLABELLED else numbers.setdefault(one.truth_name(label), len(numbers))
+            for label in own
+        ]
+        return np.array(shared)[positions]
 
-    truths = [None if one.truth is None else renumbered(one.truth, one.truth_names) for one in recordings]
+    truths = [None if one.truth is None else renumbered(one) for one in recordings]
     return [
         one if truth is None else replace(one, truth=truth, truth_names=tuple(numbers))
         for one, truth in zip(recordings, truths, strict=True)

@@ -10,7 +10,7 @@ import pandas as pd
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.core.errors import InputError, check_number
 from dynseg_lab.core.limits import check_size
-from dynseg_lab.core.recording import Recording
+from dynseg_lab.core.recording import UNLABELLED, Recording
 from dynseg_lab.inputs.clock import Clock, fit_clock
 from dynseg_lab.inputs.gaps import describe_row
 from dynseg_lab.inputs.numbers import decimal_mark, tidy, to_numbers, to_seconds
@@ -116,6 +116,8 @@ def table_as_recording(
     timed = "time" in roles
     if truth is not None:
         notes.append(f"Column {titles[roles.index('truth')]!r} holds the true labels, for scoring only.")
+        if "-1" in truth_names:
+            notes.append("Its label -1 counts as a class. To leave frames unlabelled, empty their cells.")
     unused = [
         t
         for i, t in enumerate(titles)
@@ -134,6 +136,7 @@ def table_as_recording(
         truth_names=truth_names,
         notes=(*table.notes, *notes),
         start_time=float(times[0] * clock.fps / rate) if timed else 0.0,
+        has_rate=fps is not None,
     )
 
 
@@ -202,13 +205,14 @@ def _listed(table: Table) -> str:
 
 def _truth(table: Table, index: int) -> tuple[Ints, tuple[str, ...]]:
     column = table.cells.iloc[:, index]
-    numbers, _ = to_numbers(column, table.decimal)
-    if np.isfinite(numbers).all() and (numbers % 1 == 0).all():
-        return numbers.astype(np.int64), ()
+    numbers, text_rows = to_numbers(column, table.decimal)
+    known = numbers[np.isfinite(numbers)]
+    if not len(text_rows) and not (known % 1).any() and UNLABELLED not in known:
+        return np.where(np.isfinite(numbers), numbers, UNLABELLED).astype(np.int64), ()
     cells = column.astype(object).fillna("")
     # One empty cell turns a column of whole numbers into floats.
     names = {cell: re.sub(r"\.0?$|\.+$", "", tidy(cell)) for cell in cells.unique()}
-    codes, distinct = pd.factorize(cells.map(names))
+    codes, distinct = pd.factorize(cells.map({cell: name or None for cell, name in names.items()}))
     return codes.astype(np.int64), tuple(distinct)
 
 

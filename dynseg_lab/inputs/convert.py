@@ -1,6 +1,7 @@
 """Arrays, DataFrames and lists of them as finite recordings with the same channels and rate."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any, TypeAlias
@@ -84,7 +85,7 @@ def mend_gaps(data: Data, max_gap: int) -> list[Recording]:
 
 
 def resample(data: Data, fps: float) -> list[Recording]:
-    """The recordings at `fps` frames per second, interpolated linearly."""
+    """A list of the recordings at `fps` frames per second, interpolated linearly. Models take it as it is."""
     check_number("fps", fps, least=1e-9)
     return [_at_rate(recording, fps) for recording in _convert(data)]
 
@@ -104,13 +105,22 @@ def _at_rate(recording: Recording, fps: float) -> Recording:
 
 
 def _convert(data: Data) -> list[Recording]:
-    items = list(data) if isinstance(data, list | tuple) else [data]
+    items = _flattened(data) if isinstance(data, list | tuple) else [data]
     if not items:
         raise InputError("No recordings were given.")
     rows = isinstance(items[0], list | tuple) and len(items[0]) and isinstance(items[0][0], Real)
     if isinstance(items[0], Real) or rows:  # One recording, written as plain lists.
         items = [items]
     return with_shared_truth([_as_recording(item, f"recording {n}") for n, item in enumerate(items, 1)])
+
+
+def _flattened(items: Sequence[Any]) -> list[Any]:
+    """`resample`, `mend_gaps` and `read_recordings` give lists, which may stand in a list of recordings."""
+
+    def holds_recordings(item: Any) -> bool:
+        return isinstance(item, list | tuple) and bool(item) and isinstance(item[0], Recording)
+
+    return [one for item in items for one in (item if holds_recordings(item) else [item])]
 
 
 def _as_recording(item: Any, name: str) -> Recording:

@@ -102,3 +102,9 @@ def test_short_gaps_are_filled_and_long_ones_split(start, length, max_gap):
         np.testing.assert_allclose(piece.values, whole[piece.truth])
         assert piece.start_time == piece.truth[0]
     assert np.isinf(holed).sum() == length
+
+
+def test_a_resampled_recording_goes_wherever_a_recording_does():
+    fast, slow = dl.Recording(VALUES, 60), dl.Recording(VALUES, 30)
+    assert [len(one) for one in as_recordings([dl.resample(fast, 30), slow])] == [31, 60]
+    assert dl.Agent("a", dl.resample(fast, 30)).motion.fps == 30

@@ -187,7 +187,7 @@ def test_several_files_get_one_rate_and_distinct_names(tmp_path):
     assert len({recording.name for recording in recordings}) == 3
 
 
-@pytest.mark.parametrize("classes", [("sit", "walk", "Walk", "run"), ("7", "3", "3", "")])
+@pytest.mark.parametrize("classes", [("sit", "walk", "Walk", "run"), ("7", "3", "3", "-1")])
 def test_files_share_the_numbers_of_their_labels(classes, tmp_path):
     paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
     for path, pair in zip(paths, (classes[:2], classes[2:]), strict=True):
@@ -197,3 +197,21 @@ def test_files_share_the_numbers_of_their_labels(classes, tmp_path):
         assert dl.metrics.frame_error([one.truth for one in together], list(right)) == 0
         assert together[0].truth_names[together[0].truth[-1]] == classes[1]
     assert dl.metrics.frame_error(apart, list(right)) == 0
+
+
+@pytest.mark.parametrize("labels", [("sit", "run"), ("7", "3"), ("-1", "1")])
+def test_blank_labels_stay_unlabelled_and_the_others_keep_their_text(read, labels):
+    cells = np.repeat([labels[0], "", labels[1]], 4)
+    one = read("time,x,label\n" + "".join(f"{i / 10},{i * i % 7},{cell}\n" for i, cell in enumerate(cells)))
+    other = dl.Recording(one.values, 10, truth=np.zeros(12, int), truth_names=("hop",))
+    for recording in (one, as_recordings([other, one])[1], dl.resample(one, 5)[0], one[::2]):
+        assert (recording.truth == -1).mean() == pytest.approx(1 / 3, abs=0.06)
+        names = dict.fromkeys(map(recording.truth_name, recording.truth))
+        assert list(names) == [labels[0], "unlabelled", labels[1]]
+    assert any("-1 counts as a class" in note for note in one.notes) == ("-1" in labels)
+
+
+def test_a_recording_knows_whether_its_rate_was_stated(read):
+    bare = "x,y\n1.5,2\n2.5,1\n0.5,7\n"
+    assert not read(bare).has_rate and not read(bare)[::2].has_rate
+    assert read(bare, fps=1).has_rate and read(CLEAN).has_rate and dl.resample(read(CLEAN), 1)[0].has_rate
