@@ -1,5 +1,7 @@
 import os
+from dataclasses import fields, is_dataclass
 
+import numpy as np
 import pytest
 
 import dynseg_lab as dl
@@ -17,3 +19,17 @@ def averaged(recording, block):
     kept = recording[: len(recording) // block * block]
     values = kept.values.reshape(-1, block, kept.n_channels).mean(axis=1)
     return dl.Recording(values, truth=kept[block // 2 :: block].truth)
+
+
+def assert_same(a, b):
+    assert type(a) is type(b) or np.isscalar(a)
+    if is_dataclass(a):
+        for field in fields(a):
+            assert_same(getattr(a, field.name), getattr(b, field.name))
+    elif isinstance(a, dict):
+        assert_same(list(a.items()), list(b.items()))
+    elif isinstance(a, list | tuple):
+        for one, other in zip(a, b, strict=True):
+            assert_same(one, other)
+    else:
+        np.testing.assert_array_equal(a, b)

@@ -6,6 +6,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from dynseg_lab.core.first_run import watch_compiling
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
@@ -19,11 +21,11 @@ def kernel(function: Function) -> Function:
 
     Sums may be reordered so that loops vectorise, but infinities keep their meaning: log-scores need −∞.
     """
-    from numba.core import config
+    import numba
 
-    from dynseg_lab.core.compiler import Kernel
-
-    return function if getattr(config, "DISABLE_JIT", False) else cast(Function, Kernel(function))
+    watch_compiling()
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+    return cast(Function, jit(function))
 
 
 def floats(values: Any) -> Floats:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from dynseg_lab.core.arrays import Floats, Pixels
 from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.fitting import Progress, ProgressCallback, StageCache
 from dynseg_lab.core.recording import Recording
-from dynseg_lab.models.base import unfitted_copy
 from dynseg_lab.models.hds import HDS
 
 OBSERVATIONS = ("identity", "learned")
@@ -88,7 +88,9 @@ def compare_observations(
             break
         if progress is not None:
             progress(Progress("fitting both", done, _FOLDS))
-        models = [unfitted_copy(template, observation=kind).fit(fitted, cache=cache) for kind in OBSERVATIONS]
+        models = [
+            clone(template).set_params(observation=kind).fit(fitted, cache=cache) for kind in OBSERVATIONS
+        ]
         clip, projection = held[0][:_MOST_REPLAYED], models[0].projection_
         seen = projection.transform(clip.values)
         replays = [model.generate(classes=model.predict(clip)[0], noise=0) for model in models]

@@ -52,6 +52,8 @@ class CoupledGPHSMM(BaseGPHSMM):
         >>> model.respond("red up").values
     """
 
+    kind = "CoupledGPHSMM"
+
     def __init__(
         self,
         n_classes: int | None = None,

@@ -1,76 +1,53 @@
-"""The ``.dynseg`` format: a zip of one JSON document and plain ``.npy`` arrays. Nothing is pickled."""
+"""The ``.dynseg`` format: a zip of one JSON document and named ``.npy`` arrays. Nothing is pickled."""
 
-import dataclasses
-import importlib
 import json
 import os
 import zipfile
 import zlib
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from dynseg_lab.core.atomic import replacing
 from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.limits import check_limit
+from dynseg_lab.models import formats_1_2
 
-FORMAT, VERSION = "dynseg-lab model", 2
+FORMAT, VERSION = "dynseg-lab model", 3
+MAX_MODEL_BYTES = 4_000_000_000
 
-# The only classes that a file can name, and where each lives now. Names and fields are part of the format.
-STORED_CLASSES = {
-    "Recording": "core.recording",
-    "Segmentation": "core.segmentation",
-    "Intervals": "core.intervals",
-    "Projection": "features",
-    "GPHSMM": "models.gp_hsmm",
-    "CoupledGPHSMM": "models.coupled",
-    "AgentModel": "interaction.agent_model",
-    "Coupling": "interaction.coupling",
-    "Cuts": "interaction.spans",
-    "Encoder": "interaction.encoding",
-    "Habits": "interaction.movements",
-    "History": "interaction.history",
-    "Layout": "interaction.history",
-    "MotionModel": "interaction.motion",
-    "Phrasing": "interaction.utterances",
-    "Rule": "interaction.rules",
-    "Settings": "interaction.settings",
-    "HDS": "models.hds",
-    "Chain": "linear.hybrid",
-    "Decisions": "linear.forward",
-    "Encoding": "linear.encoding",
-    "ForwardMerge": "linear.forward",
-    "LinearSystem": "linear.system",
-    "MergeTree": "linear.nearest",
-    "Subspace": "linear.subspace",
-    "Weighing": "linear.weighing",
-}
+Tree: TypeAlias = dict[str, Any]
+"""Nested dicts and lists of arrays, numbers, text and None. Tuples come back as lists."""
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, RuntimeError)
 
 
-def write_model(path: str | os.PathLike[str], model: Any) -> None:
-    """Store an estimator's parameters and every attribute that ends in an underscore."""
-    arrays: list[np.ndarray] = []
-    fitted = {name: value for name, value in vars(model).items() if name.endswith("_") and name[0] != "_"}
+def write_model(path: str | os.PathLike[str], kind: str, parameters: Tree, fitted: Tree) -> None:
+    """Each array goes into the member that its place in `fitted` names, such as ``systems/F.npy``."""
+    arrays: dict[str, np.ndarray] = {}
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "model": type(model).__name__,
-        "parameters": _encode(model.get_params(), arrays),
-        "fitted": _encode(fitted, arrays),
+        "model": kind,
+        "parameters": _without_arrays(parameters, "parameters/", arrays),
+        "fitted": _without_arrays(fitted, "", arrays),
     }
     with (
         replacing(path) as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped,
     ):
         zipped.writestr("model.json", json.dumps(document))
-        for index, array in enumerate(arrays):
-            with zipped.open(f"{index}.npy", "w", force_zip64=True) as member:
+        for name, array in arrays.items():
+            with zipped.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def read_model(path: str | os.PathLike[str]) -> Any:
-    """The estimator stored at `path`."""
+def read_model(path: str | os.PathLike[str], kinds: dict[str, Any]) -> Any:
+    """The model stored at `path`, as one of `kinds`."""
     try:
         with zipfile.ZipFile(path) as zipped:
+            size = sum(member.file_size for member in zipped.infolist())
+            check_limit(os.fspath(path), size, MAX_MODEL_BYTES, "bytes once unpacked")
             document = json.loads(zipped.read("model.json"))
             if document["format"] != FORMAT:
                 raise KeyError("format")
@@ -79,68 +56,43 @@ def read_model(path: str | os.PathLike[str]) -> Any:
                     f"{path} has format version {document['version']}, and this dynseg_lab reads up to "
                     f"version {VERSION}. Upgrade dynseg_lab to open it."
                 )
-            model = _stored_class(document["model"])(**_decode(document["parameters"], zipped))
-            vars(model).update(_decode(document["fitted"], zipped))
-            _upgrade(model, document["version"])
-            return model
-    except InputError:
-        raise
+            document = _with_arrays(document, zipped)
+        if document["version"] < 3:
+            document = formats_1_2.converted(document)
+        # The file of a subclass, in the older formats, also holds that class's own parameters.
+        model = kinds[document["model"]]()
+        model.set_params(**{k: v for k, v in document["parameters"].items() if k in model.get_params()})
+        model._from_arrays(document["fitted"])
+        return model
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        LookupError,
-        TypeError,
-        ValueError,
-        RuntimeError,
-    ) as error:
+    except InputError:
+        raise
+    except (*_DAMAGE, AttributeError, OverflowError, MemoryError) as error:  # A header can declare any size.
         raise InputError(f"{path} is not a dynseg_lab model, or it is cut short or damaged.") from error
 
 
-def _upgrade(model: Any, version: int) -> None:
-    """Give a model from an older file what it lacks, with the values that leave its answers as they were."""
-    if version < 2 and type(model).__name__ == "HDS":
-        model.weighing_ = _stored_class("Weighing")()
-
-
-def _stored_class(name: str) -> Any:
-    return getattr(importlib.import_module(f"dynseg_lab.{STORED_CLASSES[name]}"), name)
-
-
-def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
+def _without_arrays(value: Any, place: str, arrays: dict[str, np.ndarray]) -> Any:
     match value:
         case np.generic():
             return value.item()
-        case None | bool() | int() | float() | str():
-            return value
         case np.ndarray():
-            arrays.append(value)
-            return {"array": len(arrays) - 1}
-        case list():
-            return [_encode(item, arrays) for item in value]
-        case tuple():
-            return {"tuple": _encode(list(value), arrays)}
+            arrays[place.rstrip("/")] = value
+            return {"array": place.rstrip("/")}
         case dict():
-            return {"dict": [_encode(list(pair), arrays) for pair in value.items()]}
-    if type(value).__name__ not in STORED_CLASSES:
-        raise TypeError(f"A model file cannot hold a {type(value).__name__}.")
-    fields = {field.name: _encode(getattr(value, field.name), arrays) for field in dataclasses.fields(value)}
-    return {"record": type(value).__name__, "fields": fields}
+            return {key: _without_arrays(item, f"{place}{key}/", arrays) for key, item in value.items()}
+        case list() | tuple():
+            return [_without_arrays(item, f"{place}{i}/", arrays) for i, item in enumerate(value)]
+    return value
 
 
-def _decode(value: Any, zipped: zipfile.ZipFile) -> Any:
+def _with_arrays(value: Any, zipped: zipfile.ZipFile) -> Any:
     match value:
-        case list():
-            return [_decode(item, zipped) for item in value]
-        case {"array": index}:
-            with zipped.open(f"{index}.npy") as member:
+        case {"array": name}:
+            with zipped.open(f"{name}.npy") as member:
                 return np.lib.format.read_array(member, allow_pickle=False)
-        case {"tuple": items}:
-            return tuple(_decode(items, zipped))
-        case {"dict": pairs}:
-            return dict(_decode(pairs, zipped))
-        case {"record": name, "fields": dict(fields)}:
-            return _stored_class(name)(**{key: _decode(item, zipped) for key, item in fields.items()})
+        case dict():
+            return {key: _with_arrays(item, zipped) for key, item in value.items()}
+        case list():
+            return [_with_arrays(item, zipped) for item in value]
     return value

@@ -32,6 +32,7 @@ class BaseGPHSMM(Segmenter):
     def fit(
         self,
         data: Any,
+        y: None = None,
         *,
         progress: ProgressCallback | None = None,
         cancel: threading.Event | None = None,
@@ -44,7 +45,7 @@ class BaseGPHSMM(Segmenter):
             cancel: Once set, the fit ends with the best chain so far, and ``cancelled_`` is true.
             cache: Keeps the survey of the data between fits.
         """
-        given = self.get_params()
+        given = self._parameters()
         check_parameters(given)
         roles = self._roles(data, fitted=False)
         roles = on_one_clock(roles, roles[0].fps)
@@ -78,7 +79,7 @@ class BaseGPHSMM(Segmenter):
         layout, tracks = self._encode(data)
         return layout.segmentations(self._tidy(self._decode(tracks), layout, *self._rest_and_longest))
 
-    def score(self, data: Any) -> float:
+    def score(self, data: Any, y: None = None) -> float:
         """The log-likelihood per step of the standardised features and the words. Higher is better.
 
         With coupling, each agent is scored given the best segmentation of the other.

@@ -41,6 +41,8 @@ class GPHSMM(BaseGPHSMM):
         >>> model.class_names_
     """
 
+    kind = "GPHSMM"
+
     def __init__(
         self,
         n_classes: int | None = None,

@@ -71,6 +71,8 @@ class HDS(Segmenter):
         >>> hds.generate(300).images
     """
 
+    kind = "HDS"
+
     segmentations_: list[Segmentation]
     n_classes_: int
     min_length_: int
@@ -239,5 +241,5 @@ class HDS(Segmenter):
         if self.stride and 2 * self.stride > room:
             raise InputError(f"A stride of {self.stride} leaves no two steps in {room} frames. Lower it.")
         return Settings(
-            **{name: value for name, value in self.get_params().items() if name != "random_state"}
+            **{name: value for name, value in self._parameters().items() if name != "random_state"}
         )

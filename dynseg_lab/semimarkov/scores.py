@@ -1,11 +1,24 @@
 """The tables that define a distribution over the segmentations of one recording."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from dynseg_lab.core.arrays import Floats, floats
 from dynseg_lab.core.errors import InputError
+
+
+class Tables(NamedTuple):
+    """`Scores` as the kernels take them: all present, except that `segment` may have no rows."""
+
+    initial: Floats
+    transition: Floats
+    duration: Floats
+    last_duration: Floats
+    begin: Floats
+    end: Floats
+    segment: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +46,8 @@ class Scores:
     end: Floats | None = None
     segment: Floats | None = None
 
-    def tables(self) -> tuple[Floats, Floats, Floats, Floats, Floats, Floats, Floats]:
-        """All seven, with shapes checked, as the kernels take them. An absent `segment` has no rows."""
+    def tables(self) -> Tables:
+        """All seven, with their shapes checked."""
         given = [table for table in (self.begin, self.end, self.segment) if table is not None]
         if not given or len(given[0]) == 0:
             raise InputError("Scores needs at least one frame in begin, end or segment.")
@@ -51,7 +64,7 @@ class Scores:
             table = getattr(self, name)
             if table is not None and table.shape != shape:
                 raise InputError(f"Scores.{name} must have the shape {shape}; got {table.shape}.")
-        return (
+        return Tables(
             floats(self.initial),
             floats(self.transition),
             floats(self.duration),

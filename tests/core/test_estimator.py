@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils import estimator_checks
 from sklearn.utils.validation import check_is_fitted
 
@@ -31,12 +31,17 @@ def test_parameters_follow_scikit_learn(kind):
     assert model.n_classes == 3
 
 
-def test_a_grid_search_over_a_pipeline():
-    search = GridSearchCV(make_pipeline(StandardScaler(), dl.HDS()), {"hds__n_classes": [1, 2]}, cv=2)
-    search.fit(VALUES)
+@pytest.mark.parametrize("kind", ["HDS", "GPHSMM", "CoupledGPHSMM"])
+def test_a_grid_search_over_a_pipeline(kind):
+    coupled = kind == "CoupledGPHSMM"
+    data = dl.datasets.simulate_flag_games(2) if coupled else VALUES
+    pipeline = make_pipeline(FunctionTransformer() if coupled else StandardScaler(), getattr(dl, kind)())
+    search = GridSearchCV(pipeline, {f"{kind.lower()}__n_classes": [2, 3]}, cv=2, error_score="raise").fit(
+        data
+    )
     check_is_fitted(search.best_estimator_[-1])
     assert np.isfinite(search.cv_results_["mean_test_score"]).all()
-    assert search.predict(VALUES)[0].n_frames == len(VALUES)
+    assert len(search.predict(data)) == (2 if coupled else 1)
 
 
 def test_arguments_of_fit_can_be_routed():

@@ -9,20 +9,7 @@ from dynseg_lab.cli.console import Console
 from dynseg_lab.core.first_run import COMPILING, announce_compiling
 from dynseg_lab.widgets.runner import Runner
 
-PROGRAM = """
-import sys
-from dynseg_lab.core.arrays import kernel
-
-@kernel
-def power(x, n):
-    return x**n
-
-@kernel
-def both(x):
-    return power(x, 2) + power(x, 3)
-
-print(both(2.0), power(3.0, 2), len(power._part.signatures), "scipy.linalg" in sys.modules)
-"""
+PROGRAM = "import dynseg_lab as dl; print(dl.identify([4, 2, 1.0], delta=0).rollout([8], 2).round(3)[1, 0])"
 
 
 def python(*arguments, **variables):
@@ -31,16 +18,9 @@ def python(*arguments, **variables):
 
 
 def test_only_the_first_run_compiles_and_it_says_so_once(tmp_path):
-    (tmp_path / "program.py").write_text(PROGRAM)
-    first, second = (python(tmp_path / "program.py", NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
-    assert first.stdout.startswith("12.0 9.0 1 ") and first.stderr == COMPILING + "\n"
-    assert second.stdout == "12.0 9.0 0 False\n" and not second.stderr
-
-
-def test_a_fit_imports_no_library_that_it_does_not_need():
-    fit = "import sys, numpy, dynseg_lab as dl; dl.HDS(2).fit(numpy.sin(numpy.arange(200.0) ** 1.2))"
-    imported = python("-c", f"{fit}; print(*sys.modules)").stdout.split()
-    assert not {"sklearn", "pandas", "joblib", "bokeh"} & set(imported)
+    first, second = (python("-c", PROGRAM, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
+    assert first.stdout == second.stdout == "4.0\n"
+    assert first.stderr == COMPILING + "\n" and not second.stderr
 
 
 @pytest.mark.parametrize("quiet", [False, True])

@@ -1,30 +1,15 @@
 import io
 import json
 import zipfile
-from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.base import clone
+from support import assert_same
 
 import dynseg_lab as dl
 
 RELEASED = Path(__file__).parent / "models"
-
-
-def assert_same(a, b):
-    assert type(a) is type(b) or np.isscalar(a)
-    if is_dataclass(a):
-        for field in fields(a):
-            assert_same(getattr(a, field.name), getattr(b, field.name))
-    elif isinstance(a, dict):
-        assert_same(list(a.items()), list(b.items()))
-    elif isinstance(a, list | tuple):
-        for one, other in zip(a, b, strict=True):
-            assert_same(one, other)
-    else:
-        np.testing.assert_array_equal(a, b)
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +30,11 @@ def rewrite(path, name, change):
     with zipfile.ZipFile(path, "w") as zipped:
         for member, content in members.items():
             zipped.writestr(member, content)
+
+
+def an_array(path):
+    with zipfile.ZipFile(path) as zipped:
+        return zipped.namelist()[1]
 
 
 def test_a_model_comes_back_whole(model, saved):
@@ -70,11 +60,11 @@ def test_a_truncated_file_is_refused(saved, kept):
 def test_pickles_and_unknown_classes_are_never_loaded(model, saved):
     pickled = io.BytesIO()
     np.save(pickled, np.array([{}], dtype=object))
-    rewrite(saved, "0.npy", lambda _: pickled.getvalue())
+    rewrite(saved, an_array(saved), lambda _: pickled.getvalue())
     with pytest.raises(dl.InputError, match="not a dynseg_lab model"):
         dl.load(saved)
     model.save(saved)
-    rewrite(saved, "model.json", lambda text: text.replace(b'"Chain"', b'"Path"'))
+    rewrite(saved, "model.json", lambda text: text.replace(b'"HDS"', b'"Path"'))
     with pytest.raises(dl.InputError, match="not a dynseg_lab model"):
         dl.load(saved)
 
@@ -97,10 +87,30 @@ def test_an_unfitted_model_says_so(tmp_path):
         dl.HDS().save(tmp_path / "empty.dynseg")
 
 
-@pytest.mark.parametrize("path", sorted(RELEASED.glob("*.dynseg")), ids=lambda path: path.stem)
-def test_files_of_every_format_version_open_whole(path):
-    old = dl.load(path)
-    coupled = isinstance(old, dl.CoupledGPHSMM)
-    data = dl.read_interaction(RELEASED / "game") if coupled else np.load(RELEASED / "states.npy")
-    assert vars(old).keys() == vars(clone(old).fit(data)).keys()
-    assert_same(old.predict(data), old.segmentations_)
+def test_a_declared_size_is_not_believed(saved):
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (10**14,)})
+    rewrite(saved, an_array(saved), lambda _: header.getvalue())
+    with pytest.raises(dl.InputError, match="damaged"):
+        dl.load(saved)
+
+
+@pytest.mark.parametrize("base", [dl.HDS, dl.GPHSMM])
+def test_a_subclass_opens_as_the_model_that_it_extends(base, tmp_path):
+    class Mine(base):
+        def __init__(self, lab="ours"):
+            super().__init__(3)
+            self.lab = lab
+
+    data = np.load(RELEASED / "states.npy")
+    mine = Mine().fit(data)
+    mine.save(tmp_path / "mine.dynseg")
+    loaded = dl.load(tmp_path / "mine.dynseg")
+    assert type(loaded) is base and loaded.n_classes == 3
+    assert_same(loaded.predict(data), mine.predict(data))
+
+
+def test_an_older_file_of_a_subclass_opens(tmp_path):
+    (path := tmp_path / "mine.dynseg").write_bytes((RELEASED / "2-hds.dynseg").read_bytes())
+    rewrite(path, "model.json", lambda text: text.replace(b'"HDS"', b'"Mine"'))
+    assert type(dl.load(path)) is dl.HDS

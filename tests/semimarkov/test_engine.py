@@ -14,6 +14,8 @@ from scipy.stats import chisquare
 from dynseg_lab import InputError
 from dynseg_lab import semimarkov as sm
 
+pytestmark = pytest.mark.oracle
+
 
 def random_scores(seed, frames=6, classes=2, longest=3, spread=1.0, forbidden=0.0, table=True):
     rng = np.random.default_rng(seed)

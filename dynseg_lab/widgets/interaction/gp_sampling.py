@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.fitting import ProgressCallback, StageCache
@@ -21,7 +22,6 @@ from dynseg_lab.course.shape_study import (
 from dynseg_lab.course.strokes import flag_heights
 from dynseg_lab.inputs import Data, as_recordings
 from dynseg_lab.metrics import frame_error, match_labels
-from dynseg_lab.models.base import unfitted_copy
 from dynseg_lab.models.gp_hsmm import GPHSMM
 from dynseg_lab.plots.interaction.backward_draws import BackwardPlot
 from dynseg_lab.plots.interaction.forward_table import ForwardPlot, ForwardTable
@@ -108,7 +108,7 @@ def gibbs_sweeps(data: Data = None, model: GPHSMM | None = None) -> Panel:
     def compute(progress: ProgressCallback, cancel: threading.Event, **chosen: Any) -> GPHSMM:
         if chosen["features"] == "automatic":
             chosen["features"] = None
-        chain = unfitted_copy(model, **chosen | {"n_restarts": 1})
+        chain = clone(model).set_params(**chosen | {"n_restarts": 1})
         return chain.fit(recordings, progress=progress, cancel=cancel, cache=cache)
 
     def draw(fitted: GPHSMM) -> str:

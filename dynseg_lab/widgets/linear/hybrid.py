@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from bokeh.layouts import column, row
+from sklearn.base import clone
 
 from dynseg_lab.core.arrays import Pixels
 from dynseg_lab.core.errors import InputError, check_count
@@ -16,7 +17,6 @@ from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.course.observation_study import ObservationStudy, compare_observations
 from dynseg_lab.course.runs import changes, read_sequence, stay_of
 from dynseg_lab.inputs import Data, match_channels
-from dynseg_lab.models.base import unfitted_copy
 from dynseg_lab.models.hds import HDS
 from dynseg_lab.plots.linear.concatenated import Concatenated, ConcatenatedTimeline
 from dynseg_lab.plots.linear.generation import GenerationPlot, ObservationPlot
@@ -228,7 +228,7 @@ def observation_matrix(
     def compute(
         recordings: list[Recording], progress: ProgressCallback, cancel: threading.Event, **chosen: Any
     ) -> ObservationStudy:
-        return compare_observations(unfitted_copy(template, **chosen), recordings, progress, cancel, cache)
+        return compare_observations(clone(template).set_params(**chosen), recordings, progress, cancel, cache)
 
     def draw(study: ObservationStudy) -> str:
         measures = {name: getattr(study, name) for name in ("scores", "errors", "sharpness")}
