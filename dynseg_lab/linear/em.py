@@ -7,7 +7,6 @@ import numpy as np
 
 from dynseg_lab import semimarkov
 from dynseg_lab.core.arrays import Floats
-from dynseg_lab.linear import durations
 from dynseg_lab.linear.evidence import Evidence
 from dynseg_lab.linear.fits import Fits
 from dynseg_lab.linear.hybrid import Chain
@@ -15,6 +14,7 @@ from dynseg_lab.linear.labelling import Labelling
 from dynseg_lab.linear.moments import Frames
 from dynseg_lab.linear.prior import Prior
 from dynseg_lab.linear.weighing import Weighing
+from dynseg_lab.semimarkov import durations
 
 # Pseudo-counts shared by each row of the transition matrix: few, so that free runs keep to what was seen.
 PRIOR_TRANSITIONS = 0.1

@@ -7,7 +7,7 @@ import numpy as np
 from dynseg_lab import semimarkov
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.core.segmentation import Segmentation
-from dynseg_lab.linear.durations import survival, uniform_durations
+from dynseg_lab.semimarkov.durations import survival, uniform_durations
 
 
 @dataclass(frozen=True, eq=False)
