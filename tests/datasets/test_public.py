@@ -16,19 +16,24 @@ def server(monkeypatch, tmp_path):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             self.server.paths.append(self.path)
-            self.send_response(200)
+            trouble = self.server.troubles.pop(0) if self.server.troubles else 200
+            if trouble == "hang up":
+                return
+            self.send_response(200 if trouble == "cut" else trouble)
+            self.send_header("Content-Length", len(self.server.content))
             self.end_headers()
-            self.wfile.write(self.server.content)
+            self.wfile.write(self.server.content[: 5 if trouble == "cut" else None])
 
         def log_message(self, *_):
             pass
 
     host = HTTPServer(("127.0.0.1", 0), Handler)
-    host.paths, host.content = [], CONTENT
+    host.paths, host.troubles, host.content = [], [], CONTENT
     threading.Thread(target=host.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.delenv("DYNSEG_LAB_DATA", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(download, "_GITHUB", f"http://127.0.0.1:{host.server_port}")
+    monkeypatch.setattr(download, "_FIRST_WAIT", 0)
     monkeypatch.setattr(download, "cache_folder", lambda: tmp_path)
     monkeypatch.setitem(download.checksums(), NAME, hashlib.sha256(CONTENT).hexdigest())
     yield host
@@ -43,6 +48,19 @@ def test_a_file_is_downloaded_once_with_its_credit(server, capsys):
     assert len(server.paths) == 1
     assert server.paths[0].endswith("/data/alignments/s1/bbaf2n.align")
     assert capsys.readouterr().err.count("Cooke") == 1
+
+
+def test_a_busy_server_and_cut_connections_are_tried_again(server):
+    server.troubles = [429, "cut", "hang up"]
+    assert download.fetch([NAME], "")[0].read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize(("status", "requests"), [(429, 4), (503, 4), (404, 1)])
+def test_a_failure_gives_the_status(server, status, requests):
+    server.troubles = [status] * 9
+    with pytest.raises(dl.InputError, match=f"HTTP {status}"):
+        download.fetch([NAME], "")
+    assert len(server.paths) == requests
 
 
 def test_a_wrong_download_is_discarded(server, tmp_path):
