@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 
 from dynseg_lab.core.arrays import Floats, floats, kernel
 from dynseg_lab.core.errors import InputError, check_number
-from dynseg_lab.semimarkov.lanes import LANES, load, store
 
 MOST_INPUTS = 2000
 
@@ -24,10 +23,8 @@ def condition(prior: Floats, precisions: Floats) -> tuple[Floats, float]:
     A posterior mean is its matrix times the sums at each input, over the noise, so the cost does not depend
     on the number of observations. Also returns Σ log det(I + prior · diag(precisions)).
     """
-    size = len(prior)
-    covariances = np.zeros((len(precisions), size, -(-size // LANES) * LANES))
-    covariances[..., :size] = prior
-    return covariances[..., :size], _observe(covariances, floats(precisions))
+    covariances = np.tile(prior, (len(precisions), 1, 1))
+    return covariances, _observe(covariances, floats(precisions))
 
 
 def log_evidence(prior: Floats, precisions: Floats, scaled_sums: Floats) -> float:
@@ -41,20 +38,18 @@ def log_evidence(prior: Floats, precisions: Floats, scaled_sums: Floats) -> floa
 @kernel
 def _observe(covariances: Floats, precisions: Floats) -> float:
     """Condition on one input at a time, in place: each is a rank-one update."""
-    curves, size, width = covariances.shape
-    seen, log_determinant = np.empty(width), 0.0
-    for curve in range(curves):
-        for k in range(size):
+    log_determinant = 0.0
+    for curve in range(len(covariances)):
+        covariance = covariances[curve]
+        for k in range(len(covariance)):
             if precisions[curve, k] > 0:
-                for j in range(width):
-                    seen[j] = covariances[curve, k, j]
+                seen = covariance[k].copy()
                 surprise = 1 + precisions[curve, k] * max(seen[k], 0.0)
                 log_determinant += np.log(surprise)
-                gain = precisions[curve, k] / surprise
-                for i in range(size):
-                    at, share = (curve * size + i) * width, gain * seen[i]
-                    for j in range(0, width, LANES):
-                        store(covariances, at + j, load(covariances, at + j) - load(seen, j) * share)
+                for i in range(len(seen)):
+                    gain = seen[i] * precisions[curve, k] / surprise
+                    for j in range(len(seen)):
+                        covariance[i, j] -= gain * seen[j]
     return log_determinant
 
 
@@ -105,7 +100,8 @@ def gp_posterior(
     `noise` is a variance. The other settings are those of `gp_kernel`.
 
     Example:
-        >>> gp_posterior([0, 1, 1, 4], [0.0, 0.9, 1.1, 0.2], np.linspace(0, 5, 51), width=1.5).mean
+        >>> gp_posterior([0, 1, 1, 4], [0.0, 0.9, 1.1, 0.2], [1, 4], width=1.5).mean.round(1)
+        array([0.9, 0.2])
     """
     check_number("width", width, least=1e-9)
     check_number("amplitude", amplitude, least=0)

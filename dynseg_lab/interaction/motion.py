@@ -7,7 +7,6 @@ import numpy as np
 
 from dynseg_lab.core.arrays import Floats, kernel
 from dynseg_lab.interaction.gp import condition, gp_kernel, log_evidence
-from dynseg_lab.semimarkov.lanes import LANES, WIDE_LANES, aligned, filled, load, load_wide, store
 
 # The noise variance, in standardised units, before any data is seen; the paper's setting keeps it.
 USUAL_NOISE = 0.1
@@ -35,40 +34,32 @@ class MotionModel:
     n_past: int = 0
 
     @cached_property
-    def _expansion(self) -> tuple[Floats, Floats, Floats]:
-        """The log density as constant + curvature · |whitening @ x|² + slopes · x, laid out for the kernel.
+    def _expansion(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """The log density as constant + slopes · x + curvature · |whitening · x|².
 
-        Returns the (C, blocks of steps, 2 + D, `WIDE_LANES`) terms, the (D, D, padded C) whitening, and for
-        each class and step in turn, whether it has a step before it.
+        That makes its part for all classes and steps two matrix products.
         """
-        n_classes, longest, n_features = self.means.shape
+        n_features = self.means.shape[2]
         roots = np.linalg.cholesky(self.noise)
-        inverses = np.linalg.inv(roots)
-        inverses[:, : self.n_past] = 0  # Each row of a triangular whitening is given those above it.
-        white_means = inverses @ self.means.transpose(0, 2, 1)
+        whitening = np.linalg.inv(roots)[:, self.n_past :]  # Each row is given those above it.
+        white_means = self.means @ whitening.transpose(0, 2, 1)
         log_volume = np.log(np.einsum("cii->ci", roots)[:, self.n_past :]).sum(axis=1, keepdims=True)
         log_volume = log_volume + (n_features - self.n_past) / 2 * np.log(2 * np.pi * self.inflation)
         curvature = -0.5 * self.weight / self.inflation
-        padded = np.zeros((n_classes, 2 + n_features, -(-longest // WIDE_LANES) * WIDE_LANES))
-        terms = padded[:, :, :longest]
-        terms[:, 0] = curvature * (white_means**2).sum(axis=1) - self.weight * log_volume
-        terms[:, 1] = curvature
-        terms[:, 2:] = -2 * curvature[:, None] * (inverses.transpose(0, 2, 1) @ white_means)
-        whitening = np.zeros((n_features, n_features, -(-n_classes // LANES) * LANES))
-        whitening[..., :n_classes] = inverses.transpose(1, 2, 0)
-        blocks = padded.reshape(n_classes, 2 + n_features, -1, WIDE_LANES).transpose(0, 2, 1, 3)
-        return aligned(blocks), whitening, np.sign(np.arange(self.inflation.size + LANES) % longest) * 1.0
+        constant = curvature * (white_means**2).sum(axis=2) - self.weight * log_volume
+        slopes = -2 * curvature[..., None] * (white_means @ whitening)
+        return constant, slopes.reshape(-1, n_features).T, curvature, whitening.reshape(-1, n_features).T
 
     def segment_scores(self, features: Floats, frame: Floats) -> Floats:
-        """The (T, C, K) log density of every segment, by its last step, plus its sum of (T, C) `frame`."""
-        row, (n_classes, _, n_features) = self.inflation.size, self.means.shape
-        if features.shape[1:] != (n_features,) or frame.shape != (len(features), n_classes):
-            raise ValueError(f"{n_classes} classes of {n_features} features cannot score {features.shape}.")
-        # The kernel reads a row of zeros before the table, and its last store runs past the end.
-        table = np.empty(1 + row * (1 + len(features)) + LANES)
-        table[: 1 + row] = 0
-        _score_segments(features, frame, *self._expansion, table)
-        return table[1 + row : -LANES].reshape(len(features), *self.inflation.shape)
+        """Equation 9: the (T, C, K) log density of each segment, by its last step and its length.
+
+        The segment's sum of the (T, C) scores `frame` is added.
+        """
+        constant, slopes, curvature, whitening = self._expansion
+        table = (features @ slopes).reshape(len(features), *constant.shape)
+        white = (features @ whitening).reshape(*frame.shape, -1)
+        _sum_along_segments(table, constant, curvature, np.einsum("tcd,tcd->tc", white, white), frame)
+        return table
 
 
 def fit_curves(
@@ -121,43 +112,16 @@ def _noise_levels(steps: Floats, sums: Floats, squares: Floats, floor: float) ->
 
 
 @kernel
-def _score_segments(
-    features: Floats, frame: Floats, terms: Floats, whitening: Floats, extends: Floats, table: Floats
+def _sum_along_segments(
+    table: Floats, constant: Floats, curvature: Floats, squares: Floats, frame: Floats
 ) -> None:
-    """Each step's log density, plus the score of the segment that it extends, if `extends` is 1 there.
-
-    Two frames go through together, as loading `terms` is what takes the time. A block that runs past a
-    class's last length spills into entries that are written afterwards.
-    """
-    (frames, n_features), (classes, blocks, depth, _) = features.shape, terms.shape
-    row, width = len(extends) - LANES, whitening.shape[2]
-    distances, densities = np.empty((2, width)), np.zeros((2, row + WIDE_LANES))
-    for t in range(0, frames, 2):
-        u = min(t + 1, frames - 1)
-        for c in range(0, width, LANES):
-            first = second = filled(0.0)
-            for i in range(n_features):
-                one = other = filled(0.0)
-                for j in range(i + 1):
-                    weights = load(whitening, (i * n_features + j) * width + c)
-                    one, other = one + weights * features[t, j], other + weights * features[u, j]
-                first, second = first + one * one, second + other * other
-            store(distances, c, first)
-            store(distances, width + c, second)
-        for c in range(classes):
-            for block in range(blocks):
-                at = (c * blocks + block) * depth * WIDE_LANES
-                constant, curvature = load_wide(terms, at), load_wide(terms, at + WIDE_LANES)
-                now = constant + frame[t, c] + curvature * distances[0, c]
-                then = constant + frame[u, c] + curvature * distances[1, c]
-                for d in range(n_features):
-                    slopes = load_wide(terms, at + (2 + d) * WIDE_LANES)
-                    now, then = now + slopes * features[t, d], then + slopes * features[u, d]
-                at = c * (row // classes) + block * WIDE_LANES
-                store(densities, at, now)
-                store(densities, at + row + WIDE_LANES, then)
-        for step in range(t, u + 1):
-            own, before = (step - t) * (row + WIDE_LANES), step * row
-            for j in range(0, row, LANES):
-                extended = load(extends, j) * load(table, before + j)
-                store(table, before + row + 1 + j, load(densities, own + j) + extended)
+    """Complete each step's log density in `table`, and add that of the segment which the step extends."""
+    n_steps, n_classes, longest = table.shape
+    before = np.zeros((n_classes, longest + 1))
+    for t in range(n_steps):
+        for c in range(n_classes):
+            square, own = squares[t, c], frame[t, c]
+            for k in range(longest):
+                table[t, c, k] += constant[c, k] + curvature[c, k] * square + own + before[c, k]
+            for k in range(longest):
+                before[c, k + 1] = table[t, c, k]
