@@ -1,3 +1,6 @@
+from .fist_bump import FIST_BUMP_CREDIT as FIST_BUMP_CREDIT
+from .fist_bump import fist_bump_is_local as fist_bump_is_local
+from .fist_bump import load_fist_bump as load_fist_bump
 from .flag_game import FLAG_COLORS as FLAG_COLORS
 from .flag_game import FlagGame as FlagGame
 from .flag_game import Turn as Turn
@@ -8,6 +11,11 @@ from .flag_game_score import FlagScore as FlagScore
 from .flag_game_score import read_flag_game as read_flag_game
 from .flag_game_score import score_flag_fit as score_flag_fit
 from .flag_game_score import write_flag_game as write_flag_game
+from .mime import GESTURES as GESTURES
+from .mime import MIME_RULES as MIME_RULES
+from .mime import Mime as Mime
+from .mime import simulate_mime as simulate_mime
+from .mime import simulate_mimes as simulate_mimes
 from .portrait import MouthShape as MouthShape
 from .public import GRID_CREDIT as GRID_CREDIT
 from .public import MOCAP6_CREDIT as MOCAP6_CREDIT
