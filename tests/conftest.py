@@ -9,13 +9,17 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+# With a data folder named, even an empty one, nothing is downloaded: not by the tests, nor by their children.
+_DATA_FOLDER = os.environ.get("DYNSEG_LAB_DATA")
+os.environ["DYNSEG_LAB_DATA"] = _DATA_FOLDER or str(Path(__file__).with_name("no data"))
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     """The folder of real recordings."""
-    folder = os.environ.get("DYNSEG_LAB_DATA")
-    if not folder or not Path(folder).is_dir():
+    if not _DATA_FOLDER or not Path(_DATA_FOLDER).is_dir():
         unavailable("real recordings: set DYNSEG_LAB_DATA to their folder")
-    return Path(folder).resolve()
+    return Path(_DATA_FOLDER).resolve()
 
 
 def pytest_collection_modifyitems(items):

@@ -44,9 +44,8 @@ def _whole_frames(source: Source, recording: Recording) -> Iterator[Pixels]:
     """The picture that was showing at each of the recording's frames."""
     frames = iter_frames(source)
     shown, upcoming, count = next(frames), next(frames, None), 1
-    zero = shown.time or 0.0
     for time in recording.times + recording.start_time + 0.5 / recording.fps:
-        while upcoming and (count / recording.fps if upcoming.time is None else upcoming.time - zero) < time:
+        while upcoming and (count / recording.fps if upcoming.time is None else upcoming.time) < time:
             shown, upcoming, count = upcoming, next(frames, None), count + 1
         yield shown.upright
 

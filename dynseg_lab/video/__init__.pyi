@@ -3,8 +3,10 @@ from .decode import read_frames as read_frames
 from .geometry import CROP_SHAPE as CROP_SHAPE
 from .geometry import Box as Box
 from .lips import locate_mouth as locate_mouth
+from .lips import locate_mouths as locate_mouths
 from .lips import read_video as read_video
 from .mouth import edge_map as edge_map
 from .mouth import hue_map as hue_map
 from .mouth import lip_map as lip_map
 from .movie import write_movie as write_movie
+from .yunet import fetch_face_model as fetch_face_model

@@ -37,7 +37,11 @@ def assemble(crops: Iterable[tuple[float | None, Floats | None]], name: str, fps
         _bridge(values, start, stop)
     if short:
         notes.append(f"Damaged or faceless frames were bridged: {describe_runs(short)}.")
-    return Recording(values, fps, name=name, image_shape=CROP_SHAPE, notes=tuple(notes))
+    # Sound often leads by a few milliseconds of its codec's padding, which is no late start.
+    start_time = times[0] * clock.fps / fps if times[0] * clock.fps >= 0.75 else 0.0
+    return Recording(
+        values, fps, name=name, image_shape=CROP_SHAPE, notes=tuple(notes), start_time=float(start_time)
+    )
 
 
 def _collect(crops: Iterable[tuple[float | None, Floats | None]]) -> tuple[Floats, Floats]:

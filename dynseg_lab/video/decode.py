@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -18,6 +19,8 @@ from dynseg_lab.core.limits import MAX_PIXELS, MAX_VIDEO_FRAMES, check_limit
 from dynseg_lab.video.geometry import Pose, Window, cut
 
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
+# Before version 19, PyAV refuses a file whose tags are not UTF-8.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +29,7 @@ class Frame:
 
     Attributes:
         pixels: (height, width, 3) bytes, C-ordered.
-        time: In seconds; None if the source has no clock.
+        time: In seconds since the file's first sound or picture; None if the source has no clock.
         turns: Anticlockwise quarter turns that bring it upright.
         damaged: Whether the decoder reported a fault in it.
         share: How far through its source it is, from 0 to 1.
@@ -47,6 +50,10 @@ class Frame:
         """Upright width + i·height."""
         height, width, _ = self.upright.shape
         return complex(width, height)
+
+    def holds(self, point: complex) -> bool:
+        """Whether `point` lies in the upright picture."""
+        return 0 < point.real < self.size.real and 0 < point.imag < self.size.imag
 
     def cut(self, pose: Pose, window: Window) -> Floats:
         """A patch of the upright picture. Turning the pose is far cheaper than turning the pixels."""
@@ -89,7 +96,7 @@ def _packed(image: np.ndarray) -> Pixels:
 def _video_frames(path: Path) -> Iterator[Frame]:
     try:
         # Playlists name other files and addresses; a recording is one local file.
-        with av.open(str(path.absolute()), options={"protocol_whitelist": "file"}) as container:
+        with av.open(str(path.absolute()), options={"protocol_whitelist": "file"}, **_ANY_TAGS) as container:
             if not container.streams.video:
                 raise InputError(f"{path.name} holds no video.")
             yield from _decode(container, path.name)
@@ -102,19 +109,20 @@ def _video_frames(path: Path) -> Iterator[Frame]:
 
 def _decode(container: "av.container.InputContainer", name: str) -> Iterator[Frame]:
     stream = container.streams.video[0]
-    if stream.cctx is None:
+    if (codec := stream.codec_context) is None:
         raise InputError(f"{name} uses a video codec that cannot be decoded. Convert it to H.264.")
-    check_limit(name, stream.cctx.width * stream.cctx.height, MAX_PIXELS, "pixels per frame")
+    check_limit(name, codec.width * codec.height, MAX_PIXELS, "pixels per frame")
     expected = stream.frames
     # A browser's recording claims 1000 fps.
     if not expected and container.duration and stream.average_rate and stream.average_rate <= 240:
         expected = int(container.duration / av.time_base * stream.average_rate)
     check_limit(name, expected, MAX_VIDEO_FRAMES, "frames")
-    if stream.cctx.width * stream.cctx.height > 500_000:
-        stream.cctx.thread_type = "AUTO"
+    if codec.width * codec.height > 500_000:
+        codec.thread_type = "AUTO"
     stretch = float(stream.sample_aspect_ratio or 1)
     step = 1 / float(stream.guessed_rate or 25)
-    to_rgb, count, position = VideoReformatter(), 0, 0
+    zero = (container.start_time or 0) / av.time_base
+    to_rgb, count, position, rotation = VideoReformatter(), 0, 0, None
     for packet in container.demux(stream):
         position = max(position, (packet.pos or 0) + packet.size)
         try:
@@ -123,14 +131,29 @@ def _decode(container: "av.container.InputContainer", name: str) -> Iterator[Fra
             continue  # The hole that this leaves in the times is bridged later.
         for picture in pictures:
             rgb = to_rgb.reformat(picture, round(picture.width * stretch), picture.height, "rgb24")
-            time = count * step if picture.pts is None else picture.time
+            time = count * step if picture.time is None else picture.time - zero
             count += 1
             check_limit(name, count, MAX_VIDEO_FRAMES, "frames or more")
-            turns = round(picture.rotation / 90) % 4
+            if (
+                picture.rotation != rotation
+            ):  # In older PyAV, a picture whose side data is read stays in memory.
+                rotation, (turns, mirrored) = picture.rotation, _orientation(picture)
+            pixels = rgb.to_ndarray()[:, :: -1 if mirrored else 1]
             share = count / expected if expected else position / (container.size or 1)
-            yield Frame(_packed(rgb.to_ndarray()), time, turns, picture.is_corrupt, min(share, 1))
+            yield Frame(_packed(pixels), time, turns, picture.is_corrupt, min(share, 1))
     if not count:
         raise InputError(f"{name} has no frame that can be decoded. It may be cut short or damaged.")
+
+
+def _orientation(picture: av.VideoFrame) -> tuple[int, bool]:
+    """The anticlockwise quarter turns that a player shows it with, and whether it is mirrored first."""
+    matrix = picture.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return 0, False
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    mirrored = a * d < b * c
+    right = complex(a, b) * (-1 if mirrored else 1)
+    return round(-np.angle(right) / (np.pi / 2)) % 4, mirrored
 
 
 def _folder_frames(folder: Path) -> Iterator[Frame]:

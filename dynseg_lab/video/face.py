@@ -1,13 +1,11 @@
-"""Finding a face, and following it to a fraction of a pixel.
+"""Following a face to a fraction of a pixel.
 
 A face's pose maps face coordinates to upright pixels. In face coordinates the head is about 1 wide, the
-origin is just above the tip of the nose, and the eyes are at (±0.19, −0.22).
+origin is just above the tip of the nose, the eyes are at (±0.19, −0.22) and the lips at (0, 0.25).
 """
 
-from collections.abc import Iterator
-from functools import cache
-from itertools import product
-from typing import Any
+from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
@@ -18,89 +16,31 @@ from dynseg_lab.video.geometry import Pose, Window
 
 # Brows, eyes, nose and cheeks: what stays still while the lips and the jaw move.
 RIGID = Window(-0.32 - 0.32j, 0.64 + 0.44j, 22, 32)
+LIPS = 0.25j
+SMALLEST_FACE = 32
 
-# Pixels across the short side, and the largest face sought at that size.
-_SEARCHES = ((64, 88), (110, 56), (300, 84))
-_SURROUNDINGS = Window(-0.8 - 0.9j, 1.6 + 1.6j, 56, 56)
-_SMALLEST_FACE, _LEAST_VOTES = 32, 8
-_LEAST_LIKENESS, _SURE_LIKENESS = 0.55, 0.8
+_LEAST_LIKENESS, _SURE_LIKENESS, _UNTURNED_LIKENESS = 0.55, 0.8, 0.96
+# The share of the way to the detector's pose that is gone in one frame. It scales the detector's jitter.
+_PULL = 0.15
+# The detector's mouth wanders this far on a still head. From twice as far, it is believed in full.
+_WANDER, _FRAMES_PER_LOOK = 0.03, 3
+
+
+class Detector(Protocol):
+    """What finds faces. Its poses are good to a few pixels, which is too unsteady to crop by."""
+
+    has_landmarks: bool
+
+    def find(self, frame: Frame, *, thorough: bool = False) -> list[Pose]:
+        """The faces in `frame`. `thorough` also tries for small and tilted ones."""
+
+    def look(self, frame: Frame, near: Pose, view: int = 0) -> Pose | None:
+        """The face at about `near`, if there is one. Different `view` numbers err differently."""
 
 
 def grey(images: Floats) -> Floats:
     """Brightness of (..., 3) RGB images."""
     return images @ np.array([0.299, 0.587, 0.114], np.float32)
-
-
-@cache
-def _cascade() -> Any:
-    from skimage.data import lbp_frontal_face_cascade_filename
-    from skimage.feature import Cascade
-
-    return Cascade(lbp_frontal_face_cascade_filename())
-
-
-def detect_faces(frame: Frame, *, thorough: bool = True) -> list[Pose]:
-    """Rough poses of the frontal faces in `frame`, largest first.
-
-    Faces from a quarter of the short side are found quickly; if there are none, `thorough` goes down to 8%.
-    """
-    short_side = min(frame.size.real, frame.size.imag)
-    for pixels, largest in _SEARCHES[: 2 + thorough]:
-        # The cascade misses a face that touches the border, so the frame is padded.
-        step, margin = short_side / pixels, short_side * 0.15 * largest / pixels * (1 + 1j)
-        shape = (frame.size + 2 * margin) / step
-        rows, columns = min(int(shape.imag), 4 * pixels), min(int(shape.real), 4 * pixels)
-        image = grey(frame.cut(Pose(), Window(-margin, complex(columns, rows) * step, rows, columns)))
-        found = _cascade().detect_multi_scale(image, 1.15, 1.0, (24, 24), (largest, largest), 3)
-        boxes = [(complex(f["c"], f["r"]) * step - margin, f["width"] * step) for f in found]
-        rough = [Pose(corner + width * (0.5 + 0.58j), 0.95 * width) for corner, width in boxes]
-        aligned = [_align(frame, pose) for pose in rough if abs(pose.axis) >= _SMALLEST_FACE]
-        if faces := [pose for pose in aligned if _is_face(frame, pose)]:
-            return sorted(faces, key=lambda pose: -abs(pose.axis))
-    return []
-
-
-def is_small(face_width: float, frame: Frame) -> bool:
-    """Whether a face of this many pixels needs the thorough search."""
-    return face_width < 0.27 * min(frame.pixels.shape[:2])
-
-
-def _is_face(frame: Frame, pose: Pose) -> bool:
-    """A real face, once centred, is detected at many nearby places and sizes; a chance likeness is not."""
-    image = grey(frame.cut(pose, _SURROUNDINGS))
-    return bool(_cascade().detect_multi_scale(image, 1.08, 1.0, (26, 26), (52, 52), _LEAST_VOTES))
-
-
-def _align(frame: Frame, rough: Pose) -> Pose:
-    """The pose near `rough` that puts eyes and nose where face coordinates have them."""
-    from scipy.optimize import minimize
-
-    def pose(step: Floats) -> Pose:
-        return rough.after(Pose(0.3 * complex(step[0], step[1]), np.exp(complex(step[2], step[3]))))
-
-    def unlikeness(step: Floats) -> float:
-        likeness = np.vdot(_detail(grey(frame.cut(pose(step), RIGID))), _schematic_face())
-        return float(0.1 * step @ step - likeness)
-
-    guesses = product([0.0], (-0.15, 0, 0.15), (-0.15, 0, 0.15), (-0.3, -0.15, 0, 0.15, 0.3))
-    start = min(map(np.array, guesses), key=unlikeness)
-    options = {"initial_simplex": start + 0.08 * np.eye(5, 4, -1), "xatol": 0.02, "fatol": 0.01}
-    best = minimize(unlikeness, start, method="Nelder-Mead", options=options)
-    return pose(best.x)
-
-
-@cache
-def _schematic_face() -> Floats:
-    """Dark eyes and nostrils, light nose and cheeks."""
-    x, y = np.abs(RIGID.points.real), RIGID.points.imag
-    blobs = (  # brightness, centre, spread
-        (-1.0, 0.18, -0.23, 0.09, 0.05),
-        (-0.6, 0.05, 0.06, 0.06, 0.03),
-        (0.4, 0.0, -0.12, 0.04, 0.14),
-        (0.3, 0.2, -0.08, 0.09, 0.07),
-    )
-    layers = [b * np.exp(-(((x - u) / w) ** 2) - ((y - v) / h) ** 2) for b, u, v, w, h in blobs]
-    return _detail(np.sum(layers, axis=0))
 
 
 def _band(size: int, sigma: float) -> Floats:
@@ -110,10 +50,10 @@ def _band(size: int, sigma: float) -> Floats:
 _FINE, _COARSE = ((_band(RIGID.rows, s), _band(RIGID.columns, s).T) for s in (0.8, 5.0))
 
 
-def _detail(patch: Floats) -> Floats:
+def detail(patch: Floats) -> Floats:
     """A grey patch without noise or slow changes of lighting, at unit length."""
-    detail = _FINE[0] @ patch @ _FINE[1] - _COARSE[0] @ patch @ _COARSE[1]
-    return detail / (np.linalg.norm(detail) + 1e-4)
+    band = _FINE[0] @ patch @ _FINE[1] - _COARSE[0] @ patch @ _COARSE[1]
+    return band / (np.linalg.norm(band) + 1e-4)
 
 
 class FaceTemplate:
@@ -125,7 +65,7 @@ class FaceTemplate:
     """
 
     def __init__(self, patches: Floats) -> None:
-        details = np.stack([_detail(patch) for patch in patches])
+        details = np.stack([detail(patch) for patch in patches])
         mean = details.mean(axis=0)
         variance = gaussian_filter(details.var(axis=0), 1.0) + 1e-9
         weights = 1 / (variance + np.median(variance)).ravel()
@@ -141,9 +81,9 @@ class FaceTemplate:
         """How like this face `frame` is (1 at best) at the best pose near `start`, and that pose."""
         pose = start
         for _ in range(20):
-            detail = _detail(grey(frame.cut(pose, RIGID))).ravel()
-            likeness = detail @ self._mean
-            dx, dy, grow, turn = self._solver @ (detail - self._mean) / max(likeness, 0.5)
+            seen = detail(grey(frame.cut(pose, RIGID))).ravel()
+            likeness = seen @ self._mean
+            dx, dy, grow, turn = self._solver @ (seen - self._mean) / max(likeness, 0.5)
             pose = pose.after(Pose(complex(dx, dy), complex(1 + grow, turn)).inverse())
             if abs(dx) + abs(dy) + 0.3 * (abs(grow) + abs(turn)) < 1e-3:
                 break
@@ -152,33 +92,102 @@ class FaceTemplate:
         return float(likeness), pose
 
 
-class FaceTracker:
-    """Follows one face from frame to frame, and looks for it again when it is lost."""
+def believed(slip: complex) -> complex:
+    """As much of a shift of the detector's mouth as is not just its unsteadiness."""
+    return slip * min(max(abs(slip) / _WANDER - 1, 0), 1)
 
-    def __init__(self, template: FaceTemplate, pose: Pose) -> None:
-        self.template, self.pose = template, pose
-        self._doubtful_frames = 0
+
+class FaceTracker:
+    """Follows one face through a shot.
+
+    While the face looks like its template, registration alone gives the pose. When it turns away, blurs or
+    is partly hidden, each frame is registered to the one before, and the detector keeps that from drifting.
+
+    Args:
+        others: Where the shot's other faces are, so that none is taken for this one when it is lost.
+        marks: The pose that the detector usually gives this face, in the template's coordinates.
+
+    Attributes:
+        slip: How far a turn or nod of the head has moved the mouth from its place below the eyes and nose.
+    """
+
+    def __init__(
+        self,
+        detector: Detector,
+        template: FaceTemplate,
+        pose: Pose,
+        others: Sequence[Pose] = (),
+        marks: Pose | None = None,
+    ) -> None:
+        self.pose, self.slip = pose, 0j
+        self._marks, self._marked_slip, self._count = marks or Pose(), 0j, 0
+        self._detector, self._template, self._others = detector, template, others
+        self._previous: Frame | None = None
+        self._on_template = self._is_unturned = True
+        self._lost_frames = self._next_search = 0
+
+    @property
+    def lower_face(self) -> Pose:
+        """`pose`, moved by `slip`."""
+        return self.pose.after(Pose(self.slip))
 
     def track(self, frame: Frame) -> bool:
         """Move `pose` to the face in `frame`. If it is not there, keep the pose and return False."""
-        if frame.damaged:
+        pose = None if frame.damaged else self._locate(frame)
+        if pose is None:
+            self._previous, self._lost_frames = None, self._lost_frames + 1
             return False
-        likeness, pose = self.template.follow(frame, self.pose)
-        if likeness < _SURE_LIKENESS:
-            for start in self._other_places(frame, lost=likeness < _LEAST_LIKENESS):
-                other_likeness, other_pose = self.template.follow(frame, start)
-                if other_likeness > likeness + 0.05:
-                    likeness, pose = other_likeness, other_pose
-                if likeness >= _SURE_LIKENESS:
-                    break
-        self._doubtful_frames = 0 if likeness >= _SURE_LIKENESS else self._doubtful_frames + 1
-        if likeness >= _LEAST_LIKENESS:
-            self.pose = pose
-        return likeness >= _LEAST_LIKENESS
+        self.pose, self._previous = pose, frame
+        self._lost_frames = self._next_search = 0
+        if self._detector.has_landmarks:
+            self._follow_mouth(frame)
+        return True
 
-    def _other_places(self, frame: Frame, *, lost: bool) -> Iterator[Pose]:
-        """Where the face may have jumped. A search costs as much as 100 tracked frames, so it is rationed."""
-        if self._doubtful_frames % (5 if lost else 25) == 0:
-            yield from (self.pose.after(Pose(0.09 * direction)) for direction in (1, -1, 1j, -1j))
-            faces = detect_faces(frame, thorough=is_small(abs(self.pose.axis), frame))
-            yield from sorted(faces, key=lambda face: abs(face.origin - self.pose.origin))
+    def _follow_mouth(self, frame: Frame) -> None:
+        looks, since, self._count = *divmod(self._count, _FRAMES_PER_LOOK), self._count + 1
+        if self._is_unturned:
+            self._marked_slip = 0j
+        elif since == 0 and (seen := self._detector.look(frame, self.lower_face, looks)):
+            slip = self.pose.inverse().at(seen.at(LIPS)) - self._marks.at(LIPS)
+            self._marked_slip += 0.5 * (slip - self._marked_slip)
+        self.slip += 0.3 * (believed(self._marked_slip) - self.slip)
+
+    def _locate(self, frame: Frame) -> Pose | None:
+        likeness, target = self._template.follow(frame, self.pose)
+        self._is_unturned = likeness >= _UNTURNED_LIKENESS
+        if likeness < _SURE_LIKENESS:
+            start = target if likeness >= _LEAST_LIKENESS else self.pose
+            if (seen := self._detector.look(frame, start) or self._search(frame)) is None:
+                return None
+            seen = seen.after(self._marks.inverse())
+            likeness, target = self._template.follow(frame, seen)
+            if likeness < (_SURE_LIKENESS if self._detector.has_landmarks else _LEAST_LIKENESS):
+                target = seen
+        sure = likeness >= _SURE_LIKENESS
+        carried = None if sure and self._on_template else self._carried(frame, target)
+        if carried is None:
+            self._on_template = sure
+            return target
+        self._on_template = sure and carried.distance(target) < 0.003
+        return carried.towards(target, _PULL)
+
+    def _carried(self, frame: Frame, target: Pose) -> Pose | None:
+        """The last pose, moved as the picture has moved since, if that ends near `target`."""
+        if self._previous is None:
+            return None
+        before = FaceTemplate(grey(self._previous.cut(self.pose, RIGID))[None])
+        for start in (self.pose, target):
+            likeness, pose = before.follow(frame, start)
+            if likeness >= _LEAST_LIKENESS and pose.distance(target) < 0.15:
+                return pose
+        return None
+
+    def _search(self, frame: Frame) -> Pose | None:
+        """The nearest face in the whole frame. It is sought in every frame for a second, then less often."""
+        if self._lost_frames < self._next_search:
+            return None
+        self._next_search = self._lost_frames + 1 + min(self._lost_frames // 25, 11)
+        is_small = abs(self.pose.axis) < 0.27 * min(frame.pixels.shape[:2])
+        faces = self._detector.find(frame, thorough=is_small and self._lost_frames % 5 == 0)
+        own = [f for f in faces if all(f.distance(self.pose) < f.distance(one) for one in self._others)]
+        return min(own, key=self.pose.distance, default=None)

@@ -36,6 +36,13 @@ class Pose(NamedTuple):
     def inverse(self) -> "Pose":
         return Pose(-self.origin / self.axis, 1 / self.axis)
 
+    def towards(self, other: "Pose", share: float) -> "Pose":
+        return Pose(*(own + share * (theirs - own) for own, theirs in zip(self, other, strict=True)))
+
+    def distance(self, other: "Pose") -> float:
+        """About how far a point near the origin lies from its place in `other`, in this pose's unit."""
+        return (abs(other.origin - self.origin) + 0.3 * abs(other.axis - self.axis)) / abs(self.axis)
+
 
 class Window(NamedTuple):
     """A rectangle in a pose's own coordinates, and the pixels that it is sampled to."""

@@ -2,70 +2,74 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from dataclasses import replace
 from numbers import Real
 from typing import TypeAlias
 
 import numpy as np
 
 from dynseg_lab.core.arrays import Floats
-from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.errors import InputError, check_count
 from dynseg_lab.core.recording import Recording
 from dynseg_lab.video.bridging import assemble
 from dynseg_lab.video.decode import Frame, Source, iter_frames, source_name
-from dynseg_lab.video.face import RIGID, FaceTemplate, FaceTracker, detect_faces, grey, is_small
+from dynseg_lab.video.finder import MouthFinder
 from dynseg_lab.video.geometry import CROP_SHAPE, Box, Pose, Window
-from dynseg_lab.video.mouth import CROP, PORTRAIT, mouth_pose, white_balance
+from dynseg_lab.video.mouth import CROP
+from dynseg_lab.video.shots import shots
 
 Region: TypeAlias = Sequence[float] | str | None
 """(x, y, width, height) in upright pixels, "frame" for the whole picture, or None to find the mouth."""
 
 Watch: TypeAlias = Callable[[float], None]
+Replay: TypeAlias = Callable[[], Iterator[Frame]]
+Crops: TypeAlias = Iterator[tuple[float | None, Floats | None]]
 
-_STUDIED_FRAMES, _STUDY_STEP = 75, 3
 _REPLAY_BYTES = 40_000_000
 _WHOLE, _TOO_SHORT_TO_TELL = 0.8, 10
 
 
-@dataclass(frozen=True, eq=False)
-class _Speaker:
-    """What the first seconds of a face show: its pose when first seen, its look, and where its mouth is."""
-
-    pose: Pose
-    template: FaceTemplate
-    mouth: Pose
-    gains: Floats
-
-    @property
-    def box(self) -> Box:
-        pose = self.pose.after(self.mouth)
-        size = CROP.size * abs(pose.axis)
-        corner = pose.at(CROP.corner + CROP.size / 2) - size / 2
-        return Box(*(round(value) for value in (corner.real, corner.imag, size.real, size.imag)))
-
-
-def locate_mouth(source: Source) -> Box:
+def locate_mouth(source: Source, *, face: int | None = None) -> Box:
     """The box around the mouth, with room for it to open, in the first frame that shows a face.
 
     Args:
         source: A video file, a folder of images, or RGB bytes (one image or a stack).
+        face: Which of several faces, counting from 1 at the left. By default the one that talks.
     """
-    return _require(_find_speaker(iter_frames(source)), source).box
+    check_count("face", face, optional=True)
+    finder = MouthFinder(iter_frames(source), face)
+    for shot in shots(iter_frames(source)):
+        if speaker := finder.choose(shot):
+            return speaker.box
+    raise finder.refusal(source_name(source))
+
+
+def locate_mouths(source: Source) -> list[Box]:
+    """Such a box for each face in the first shot that has any, from left to right."""
+    finder = MouthFinder(iter_frames(source))
+    speakers = next(filter(None, map(finder.speakers, shots(iter_frames(source)))), [])
+    return [speaker.box for speaker in speakers]
 
 
 def read_video(
-    source: Source, *, box: Region = None, fps: float | None = None, watch: Watch | None = None
+    source: Source,
+    *,
+    box: Region = None,
+    face: int | None = None,
+    fps: float | None = None,
+    watch: Watch | None = None,
 ) -> Recording:
     """The lips in `source`, 48×32 pixels a frame. Frames without a face for over a second are NaN.
 
     Args:
         source: A video file, a folder of images, or (frames, height, width, 3) bytes.
         box: Where to crop instead of finding the mouth. A box on a face follows the face; any other is fixed.
+        face: Without a box, which of several faces, from 1 at the left. By default the one that talks.
         fps: The true rate, if the source has none or a wrong one.
         watch: Called with the share read so far at each decoded frame. It may raise to stop the reading.
     """
     _check_region(box)
+    check_count("face", face, optional=True)
     shares: deque[float] = deque(maxlen=1)
 
     def decode() -> Iterator[Frame]:
@@ -75,25 +79,23 @@ def read_video(
                 watch(frame.share)
             yield frame
 
-    frames, speaker = _replayable(decode), None
-    if box is None:
-        speaker = _require(_find_speaker(frames()), source)
-    elif not isinstance(box, str):
-        _check_overlap(box, next((frame for frame in frames() if not frame.damaged), None))
-        speaker = _find_speaker(islice(frames(), _STUDIED_FRAMES), around=_window(box))
-    crops = _fixed_crops(frames(), box) if speaker is None else _tracked_crops(frames(), speaker, box)
-    recording = assemble(crops, source_name(source), fps)
-    notes = list(recording.notes)
-    if speaker is not None and box is None:
-        notes.insert(0, f"Mouth found at x, y, width, height = {', '.join(map(str, speaker.box))}.")
+    frames, name = _replayable(decode), source_name(source)
+    if isinstance(box, str):
+        recording = assemble(_fixed_crops(frames(), box), name, fps)
+    else:
+        if box is not None:
+            _check_overlap(box, next((frame for frame in frames() if not frame.damaged), None))
+        finder = MouthFinder(frames(), face if box is None else None)
+        crops = _mouth_crops(frames, finder, name) if box is None else _box_crops(frames, finder, box)
+        recording = assemble(crops, name, fps)
+        recording = replace(recording, notes=(*finder.notes(), *recording.notes))
     if shares[-1] < _WHOLE and len(recording) > _TOO_SHORT_TO_TELL:
-        notes.append(
-            f"The pictures end about {shares[-1]:.0%} of the way through the file; it may be damaged."
-        )
-    return replace(recording, notes=tuple(notes))
+        note = f"The pictures end about {shares[-1]:.0%} of the way through the file; it may be damaged."
+        return replace(recording, notes=(*recording.notes, note))
+    return recording
 
 
-def _replayable(decode: Callable[[], Iterator[Frame]]) -> Callable[[], Iterator[Frame]]:
+def _replayable(decode: Replay) -> Replay:
     """A way to go through the frames again and again, which decodes a short clip only once."""
     kept: list[Frame] = []
     for frame in decode():
@@ -103,63 +105,20 @@ def _replayable(decode: Callable[[], Iterator[Frame]]) -> Callable[[], Iterator[
     return lambda: iter(kept)
 
 
-def _require(speaker: _Speaker | None, source: Source) -> _Speaker:
+def _mouth_crops(frames: Replay, finder: MouthFinder, name: str) -> Crops:
+    yield from finder.crops(frames(), frames(), Pose(), CROP)
+    if not finder.has_found:
+        raise finder.refusal(name)
+
+
+def _box_crops(frames: Replay, finder: MouthFinder, box: Sequence[float]) -> Crops:
+    speaker = finder.choose_at(frames(), _window(box))
     if speaker is None:
-        raise InputError(
-            f"No face was found in {source_name(source)}. Give the mouth as box=(x, y, width, height), "
-            'or use the whole picture with box="frame" (on the command line: --box X,Y,W,H or --box frame).'
-        )
-    return speaker
+        return _fixed_crops(frames(), box)
+    return finder.crops(frames(), frames(), speaker.pose.after(speaker.mouth).inverse(), _window(box))
 
 
-def _find_speaker(frames: Iterator[Frame], around: Window | None = None) -> _Speaker | None:
-    """The largest face (or the one `around` a box) that can be followed. Tries grow rarer as they fail."""
-    next_try, tries, frame = 0, 0, None
-    for index, frame in enumerate(frames):
-        if index >= next_try and not frame.damaged:
-            next_try, tries = index + 1 + index // 5, tries + 1
-            thorough = tries % 12 == 0
-            if around is not None:
-                thorough = tries == 1 and is_small(2 * around.size.real, frame)
-            if (face := _choose_face(frame, around, thorough)) and (speaker := _study(frame, face, frames)):
-                return speaker
-    if frame and tries < 12 and around is None and (face := _choose_face(frame, None, thorough=True)):
-        return _study(frame, face, frames)
-    return None
-
-
-def _choose_face(frame: Frame, around: Window | None, thorough: bool) -> Pose | None:
-    for face in detect_faces(frame, thorough=thorough):
-        if around is None or abs(face.inverse().at(around.corner + around.size / 2) - 0.25j) < 0.25:
-            return face
-    return None
-
-
-def _study(first: Frame, pose: Pose, later: Iterator[Frame]) -> _Speaker | None:
-    tracker = FaceTracker(FaceTemplate(grey(first.cut(pose, RIGID))[None]), pose)
-    patches, portraits = [], []
-    sample = chain([first], islice(later, _STUDY_STEP - 1, _STUDIED_FRAMES - 1, _STUDY_STEP))
-    for frame in sample:
-        if tracker.track(frame):
-            patches.append(grey(frame.cut(tracker.pose, RIGID)))
-            portraits.append(frame.cut(tracker.pose, PORTRAIT))
-        elif len(patches) < 2:
-            return None  # A chance likeness, which lasted a frame or two.
-    portrait = np.mean(portraits, axis=0)
-    return _Speaker(pose, FaceTemplate(np.array(patches)), mouth_pose(portrait), white_balance(portrait))
-
-
-def _tracked_crops(
-    frames: Iterable[Frame], speaker: _Speaker, box: Region
-) -> Iterator[tuple[float | None, Floats | None]]:
-    tracker = FaceTracker(speaker.template, speaker.pose)
-    inner, window = (speaker.mouth, CROP) if box is None else (speaker.pose.inverse(), _window(box))
-    for frame in frames:
-        found = tracker.track(frame)
-        yield frame.time, frame.cut(tracker.pose.after(inner), window) * speaker.gains if found else None
-
-
-def _fixed_crops(frames: Iterable[Frame], box: Region) -> Iterator[tuple[float | None, Floats | None]]:
+def _fixed_crops(frames: Iterable[Frame], box: Region) -> Crops:
     for frame in frames:
         region = (0, 0, frame.size.real, frame.size.imag) if isinstance(box, str) else box
         yield frame.time, None if frame.damaged else frame.cut(Pose(), _window(region))
@@ -183,7 +142,7 @@ def _check_region(box: Region) -> None:
 
 def _check_overlap(box: Sequence[float], frame: Frame | None) -> None:
     x, y, width, height = box
-    if frame and not (0 < x + width / 2 < frame.size.real and 0 < y + height / 2 < frame.size.imag):
+    if frame and not frame.holds(complex(x + width / 2, y + height / 2)):
         raise InputError(
             f"The box {tuple(box)} lies outside the picture, which is {frame.size.real:g} wide and "
             f"{frame.size.imag:g} high when upright. Give x, y, width and height in its pixels."

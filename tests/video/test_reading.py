@@ -30,13 +30,13 @@ def difference(recording, other):
     return np.abs(recording.values - other.values).mean()
 
 
-def encode(path, images, milliseconds, rotation=0):
+def encode(path, images, milliseconds, rotation=0, **flips):
     with av.open(str(path), "w") as movie:
         stream = movie.add_stream("h264", 25, {"crf": "12", "preset": "ultrafast"})
-        stream.cctx.height, stream.cctx.width = images[0].shape[:2]
-        stream.cctx.pix_fmt, stream.cctx.time_base = "yuv444p", Fraction(1, 1000)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
+        stream.codec_context.pix_fmt, stream.codec_context.time_base = "yuv444p", Fraction(1, 1000)
+        if rotation or flips:
+            stream.set_display_rotation(rotation, **flips)
         for image, time in zip(images, milliseconds, strict=True):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image))
             frame.pts, frame.time_base = int(time), Fraction(1, 1000)
@@ -95,6 +95,36 @@ def test_rotation_and_odd_sizes(tmp_path, talk, clean, turns):
     path = encode(tmp_path / "a.mp4", stored, 40 * np.arange(len(stored)), 90 * turns)
     assert difference(dl.read_recording(path), clean) < 0.012
     assert video.read_frames(path, 2).shape == (2, 239, 237, 3)
+
+
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize(("flip", "axis"), [("hflip", 1), ("vflip", 0)])
+def test_a_mirrored_video_is_shown_as_a_player_shows_it(tmp_path, turns, flip, axis):
+    stored = np.kron(np.arange(6).reshape(2, 3, 1) * 40, np.ones((16, 16, 3))).astype(np.uint8)
+    path = encode(tmp_path / "a.mp4", [stored], [0], 90 * turns, **{flip: True})
+    np.testing.assert_allclose(video.read_frames(path)[0], np.flip(np.rot90(stored, turns), axis), atol=6)
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+def test_a_picture_that_starts_after_its_sound_keeps_its_time(tmp_path, suffix):
+    path = tmp_path / f"a.{suffix}"
+    with av.open(path, "w") as movie:
+        picture, sound = movie.add_stream("h264", 25), movie.add_stream("aac", 16_000, layout="mono")
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 24_000), np.float32), "fltp", "mono")
+        silence.sample_rate, silence.pts = 16_000, 0
+        movie.mux([*sound.encode(silence), *sound.encode()])
+        for index in range(20):
+            frame = av.VideoFrame.from_ndarray(np.full((32, 32, 3), 10 * index, np.uint8))
+            frame.pts, frame.time_base = 15 + index, Fraction(1, 25)
+            movie.mux(picture.encode(frame))
+        movie.mux(picture.encode())
+    clip = dl.read_recording(path, box="frame")
+    assert clip.start_time == pytest.approx(0.6, abs=0.07)  # Matroska counts the sound's padding.
+    found = dl.Segmentation.from_frame_labels(np.zeros(20, int), 25)
+    dl.plots.write_marked_movie(tmp_path / "b.mp4", clip, found, source=path)
+    np.testing.assert_allclose(
+        video.read_frames(tmp_path / "b.mp4", 20)[:, 9, 9, 0], 10 * np.arange(20), atol=4
+    )
 
 
 def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
