@@ -22,6 +22,9 @@ from dynseg_lab.plots.theme import INK
 from dynseg_lab.widgets.wire import encode_animation, encode_column
 
 STATIC = Path(__file__).parent / "static"
+SCENE_SCRIPTS = ("player", "painting", "live_view")
+"""What draws and plays a view, in a notebook or in the book."""
+BOKEH_SCRIPT = static_path() / "js" / "bokeh.min.js"
 
 
 def page_module(*scripts: str) -> str:
@@ -58,7 +61,7 @@ class _Library(anywidget.AnyWidget):
     @classmethod
     def shared(cls) -> "_Library":
         if cls._shared is None or cls._shared.comm is None:
-            cls._shared = cls(code=(static_path() / "js" / "bokeh.min.js").read_bytes())
+            cls._shared = cls(code=BOKEH_SCRIPT.read_bytes())
         return cls._shared
 
 
@@ -79,7 +82,7 @@ class LiveView(anywidget.AnyWidget):
         >>> timeline.show(model.segmentations_)
     """
 
-    _esm = page_module("player", "painting", "live_view")
+    _esm = page_module(*SCENE_SCRIPTS, "notebook")
     _css = (STATIC / "style.css").read_text("utf-8")
 
     frame = traitlets.Int(0).tag(sync=True)

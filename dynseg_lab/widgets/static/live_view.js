@@ -5,18 +5,6 @@ const ARRAYS = {
   uint32: Uint32Array, int32: Int32Array, float32: Float32Array, float64: Float64Array,
 };
 
-function loadBokeh(model, { library, version }) {
-  const loading = (globalThis.dynsegBokeh ??= {});
-  return (loading[version] ??= model.widget_manager.get_model(library).then((carrier) => {
-    new Function(new TextDecoder().decode(carrier.get("code"))).call(globalThis);
-    avoidRestyling(globalThis.Bokeh[version]);
-    return globalThis.Bokeh[version];
-  }, (error) => {
-    delete loading[version];
-    throw error;
-  }));
-}
-
 function decodeColumn(Bokeh, column) {
   if (Array.isArray(column)) return column.map((row) => (row?.bytes ? decodeColumn(Bokeh, row) : row));
   const { dtype, bytes, shape: [count, ...shape] } = column;
@@ -273,9 +261,10 @@ class Scene {
   }
 }
 
-async function render({ model, el }) {
+// Draws the view in `el`, and returns what removes it.
+function mount(model, el, Bokeh) {
   el.classList.add("dynseg-view");
-  const scene = new Scene(model, el, await loadBokeh(model, model.get("setup")[1]));
+  const scene = new Scene(model, el, Bokeh);
   el.scene = scene;
   model.on("change", () => scene.refresh());
   const themes = new MutationObserver(() => scene.followTheme());

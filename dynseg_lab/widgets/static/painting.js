@@ -1,14 +1,37 @@
-// What it takes for BokehJS to paint 60 frames a second inside JupyterLab. All of it rests on internals.
+// What it takes for BokehJS to paint 60 frames a second inside JupyterLab. All of it rests on internals, so
+// pyproject.toml bounds Bokeh's version. Where an internal is missing, BokehJS is left to paint in its own way.
 
-// Each paint rewrites every renderer's style sheet and then reads styles back, so the browser restyles the
-// page many times a frame. We use no --bk-* variables, and a sheet that has not changed can stay.
-function avoidRestyling(Bokeh) {
-  Bokeh.require("core/visuals/visual").VisualProperties.prototype._get_css_value = () => "";
-  const sheet = Bokeh.require("core/dom").InlineStyleSheet?.prototype ?? {};
-  const update = sheet._update;
-  sheet._update = function (css) {
-    if (css !== this.css) update.call(this, css);
+function hasInternals(holder, ...names) {
+  const missing = names.filter((name) => typeof holder?.[name] !== "function");
+  if (missing.length) console.warn(`[bokeh] This version has no ${missing}: figures may be slower.`);
+  return !missing.length;
+}
+
+// Replaces a method of a BokehJS class by `replacement(original, ...arguments)`.
+function override(Bokeh, module, type, name, replacement) {
+  let prototype;
+  try {
+    prototype = Bokeh.require(module)[type].prototype;
+  } catch {} // reported below
+  if (!hasInternals(prototype, name)) return;
+  const original = prototype[name];
+  prototype[name] = function (...values) {
+    return replacement.call(this, original, ...values);
   };
+}
+
+function adaptBokeh(Bokeh) {
+  // Each paint rewrites every renderer's style sheet and then reads styles back, so the browser restyles the
+  // page many times a frame. We use no --bk-* variables, and a sheet that has not changed can stay.
+  override(Bokeh, "core/visuals/visual", "VisualProperties", "_get_css_value", () => "");
+  override(Bokeh, "core/dom", "InlineStyleSheet", "_update", function (update, css) {
+    if (css !== this.css) update.call(this, css);
+  });
+  // An axis that gets new labels keeps the views of the old ones, and removes them again the next time.
+  override(Bokeh, "models/axes/axis", "AxisView", "_init_major_labels", function (build) {
+    this._major_label_views?.clear();
+    return build.call(this);
+  });
 }
 
 // Paints plots as soon as their data is set. Left alone they wait for up to two screen refreshes, which
@@ -19,6 +42,8 @@ class Painter {
   }
 
   adopt(view) {
+    if (!hasInternals(view, "repaint", "_invalidate_layout_if_needed")) return;
+    if (!hasInternals(view.throttled_paint, "stop")) return;
     let request = null;
     let removed = false;
     const paint = () => {

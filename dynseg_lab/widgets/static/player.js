@@ -16,7 +16,6 @@ class Player {
     this.bar = document.createElement("div");
     this.bar.className = "dynseg-player";
     this.bar.hidden = true;
-    this.bar.dataset.lmSuppressShortcuts = "true"; // leave the arrow keys to the slider
     this.bar.innerHTML = `
       <button class="play" aria-label="Play"></button>
       <button class="back" aria-label="Step back" title="Step back">${icon("back")}</button>
