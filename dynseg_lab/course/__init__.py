@@ -1,4 +1,4 @@
-"""The course around the notebooks: opening it, presenting a lesson, and checking exercises."""
+"""The course around the notebooks: opening it, its slides and its book, and checking exercises."""
 
 import lazy_loader
 

@@ -1,7 +1,6 @@
-"""Starting JupyterLab on the course, or Voilà on one lesson."""
+"""Starting JupyterLab on the course, or the slides of one lesson."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -10,23 +9,29 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from dynseg_lab.core.errors import InputError
-from dynseg_lab.course.lessons import DEFAULT_FOLDER, EXERCISE_TAG, copy_lessons, lesson_path
+from dynseg_lab.course.copies import Folder, copy_lessons, readers_version
+from dynseg_lab.course.lessons import is_exercise, lesson_path, read_lesson
+from dynseg_lab.course.slides import slides_of
 
-Folder = str | os.PathLike[str] | None
+JUPYTER_DATA = Path(__file__).parent / "jupyter"
+"""Our Voilà template and our JupyterLab extension, for ``JUPYTER_PATH``."""
 
 # The reader's other JupyterLab extensions need parts of JupyterLab that Voilà lacks.
 _VOILA_EXTENSIONS = ("anywidget", "@jupyter-widgets/jupyterlab-manager", "@voila-dashboards/widgets-manager8")
-# A presented page runs by itself, and is the only one that its server has.
-_RUN_ALL_PARAGRAPH = re.compile(r"^\(Choose \*\*Run ▸ Run All Cells(.+\n?)+", re.MULTILINE)
-_LESSON_LINK = re.compile(r"\[([^\]]+)\]\(\w+\.ipynb\)")
+_VOILA_OPTIONS = (
+    "--template=lecture",
+    "--show_tracebacks=True",
+    # A page that crashes, or is reloaded while the lesson runs, cannot end its own kernel.
+    "--MappingKernelManager.cull_idle_timeout=60",
+    "--MappingKernelManager.cull_interval=10",
+    *(f"--VoilaConfiguration.extension_allowlist={name}" for name in _VOILA_EXTENSIONS),
+)
 
 
 def open_course(folder: Folder = None, *, lab_options: Sequence[str] = ()) -> int:
     """Open the tour in JupyterLab, and return JupyterLab's exit code when it stops.
 
-    The lessons are copied into `folder` (``./dynseg-lab-course``), except those already there, so edits
-    survive; delete a notebook to get a fresh one. The kernels are compiled meanwhile.
+    The reader works on a copy in `folder`; see `copy_lessons`. The kernels are compiled meanwhile.
     """
     home = copy_lessons(folder)
     print(f"Your copy of the lessons is in {home}", flush=True)
@@ -35,38 +40,39 @@ def open_course(folder: Folder = None, *, lab_options: Sequence[str] = ()) -> in
 
 
 def present(lesson: int, folder: Folder = None, *, voila_options: Sequence[str] = ()) -> int:
-    """Serve one lesson as a page without code or exercises, and return Voilà's exit code when it stops.
+    """Serve one lesson as slides, and return Voilà's exit code when it stops.
 
-    If the working copy in `folder` (``./dynseg-lab-course``) has the lesson, that version is shown.
+    If the lesson was edited in `folder` (``./dynseg-lab-course``), that version is shown.
     """
     import nbformat
 
     original = lesson_path(lesson)
-    edited = Path(folder or DEFAULT_FOLDER).expanduser().resolve() / original.name
-    path = edited if edited.is_file() else original
-    try:
-        notebook = nbformat.read(path, as_version=4)
-    except (OSError, ValueError, nbformat.ValidationError) as error:
-        raise InputError(f"Cannot read {path} as a notebook. Move it away to get the original.") from error
-    print(f"Presenting {path}", flush=True)
-    notebook.cells = [cell for cell in notebook.cells if EXERCISE_TAG not in cell.metadata.get("tags", ())]
+    path = readers_version(original, folder)
+    notebook = read_lesson(path)
+    # A copy from before there were slides gets them for the cells that are still the same.
+    ours = {cell.source: cell.metadata for cell in read_lesson(original).cells}
     for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            cell.source = _LESSON_LINK.sub(r"\1", _RUN_ALL_PARAGRAPH.sub("", cell.source))
-    # The page is a temporary file, but paths in the lesson mean what they mean in JupyterLab.
-    home = edited.parent if path == edited else Path.cwd()
-    notebook.cells.insert(0, nbformat.v4.new_code_cell(f"import os; os.chdir({str(home)!r})"))
-    extensions = [f"--VoilaConfiguration.extension_allowlist={name}" for name in _VOILA_EXTENSIONS]
+        if "slides" in ours.get(cell.source, {}) and not cell.metadata.get("slideshow", {}).get("slide_type"):
+            cell.metadata.setdefault("slides", ours[cell.source].slides)
+    slides_of(notebook)  # a mistake in them is reported here, and not in the browser
+    notebook.cells = [cell for cell in notebook.cells if "slides" in cell.metadata or not is_exercise(cell)]
+    # The staged notebook is a temporary file, but paths in the lesson mean what they mean in JupyterLab.
+    notebook.metadata.home = home = str(Path.cwd() if path == original else path.parent)
+    notebook.cells.insert(
+        0, nbformat.v4.new_code_cell(f"import os; os.chdir({home!r})", metadata={"slides": []})
+    )
+    print(
+        f"Presenting {path}\nPress → for the next slide, S for your notes, and F for full screen.", flush=True
+    )
     with tempfile.TemporaryDirectory(prefix="dynseg-present-") as stage:
-        page = Path(stage) / original.name
-        nbformat.write(notebook, page)
-        return _serve(["voila", str(page), "--template=lecture", *extensions, *voila_options], Path(stage))
+        nbformat.write(notebook, Path(stage) / original.name)
+        return _serve(["dynseg_lab.course.lecture", stage, *_VOILA_OPTIONS, *voila_options], Path(stage))
 
 
 def _serve(arguments: Sequence[str], folder: Path) -> int:
     # Notebook terminals and `!dynseg-lab` should find this environment even if it was never activated.
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
-    templates = [str(Path(__file__).parent / "jupyter"), *filter(None, [os.environ.get("JUPYTER_PATH")])]
+    templates = [str(JUPYTER_DATA), *filter(None, [os.environ.get("JUPYTER_PATH")])]
     environment = os.environ | {"PATH": path, "JUPYTER_PATH": os.pathsep.join(templates)}
     python = [sys.executable, "-m"]
     quiet = subprocess.DEVNULL

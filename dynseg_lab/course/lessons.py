@@ -1,20 +1,22 @@
-"""Where the notebooks are, and the reader's working copy of them."""
+"""Where the original notebooks are, and reading one."""
 
-import os
 from pathlib import Path
+from typing import Any
 
-from dynseg_lab.core.atomic import replacing
 from dynseg_lab.core.errors import InputError
 
-DEFAULT_FOLDER = "dynseg-lab-course"
 EXERCISE_TAG = "exercise"
 
 
-def lesson_paths() -> list[Path]:
-    """The original notebooks in order: inside the installed package, or beside it in a checkout."""
+def materials() -> Path:
+    """The folder of ``notebooks``, ``docs`` and ``README.md``: the installed package, or the checkout."""
     package = Path(__file__).resolve().parents[1]
-    folder = package / "notebooks" if (package / "notebooks").is_dir() else package.parent / "notebooks"
-    return sorted(folder.glob("[0-9][0-9]_*.ipynb"))
+    return package if (package / "notebooks").is_dir() else package.parent
+
+
+def lesson_paths() -> list[Path]:
+    """The original notebooks in order."""
+    return sorted((materials() / "notebooks").glob("[0-9][0-9]_*.ipynb"))
 
 
 def lesson_path(number: int) -> Path:
@@ -25,16 +27,15 @@ def lesson_path(number: int) -> Path:
     return paths[number]
 
 
-def copy_lessons(folder: str | os.PathLike[str] | None = None) -> Path:
-    """Copy into `folder` the lessons that it lacks, and return it. A file that exists is never touched."""
-    target = Path(folder or DEFAULT_FOLDER).expanduser().resolve()
+def read_lesson(path: Path) -> Any:
+    """The notebook in a file."""
+    import nbformat
+
     try:
-        for original in lesson_paths():
-            if not os.path.lexists(target / original.name):
-                with replacing(target / original.name) as draft:
-                    draft.write_bytes(original.read_bytes())
-    except OSError as error:
-        raise InputError(
-            f"Cannot put the lessons in {target}: {error.strerror}. Choose another folder."
-        ) from error
-    return target
+        return nbformat.read(path, as_version=4)
+    except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise InputError(f"Cannot read {path} as a notebook. Move it away to get the original.") from error
+
+
+def is_exercise(cell: Any) -> bool:
+    return EXERCISE_TAG in cell.metadata.get("tags", ())

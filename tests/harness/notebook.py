@@ -8,13 +8,9 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-from dynseg_lab.course.lessons import EXERCISE_TAG
+from dynseg_lab.course.lessons import is_exercise
 
 TESTS = Path(__file__).resolve().parents[1]
-
-
-def is_exercise(cell):
-    return EXERCISE_TAG in cell.metadata.get("tags", ())
 
 
 def solutions(notebook):

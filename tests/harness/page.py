@@ -125,10 +125,22 @@ class LabPage(Page):
     def reload(self):
         """Save, reload the page, and wait for the widgets to come back from the kernel."""
         self.python("None")  # the kernel has now heard all that the page said
-        self.tab.evaluate(f"() => {_NOTEBOOK}.context.save()")
-        self.tab.reload()
+        self.save_and_reload()
         self.await_kernel()
         self.settle()
+
+    def save_and_reload(self):
+        self.tab.evaluate(f"() => {_NOTEBOOK}.context.save()")
+        self.tab.reload()
+
+    def end_kernel(self):
+        """End the kernel on the server, behind the page's back, as Binder does."""
+        script = f"""async () => {{
+            const {{ baseUrl, token }} = jupyterapp.serviceManager.serverSettings
+            const address = `${{baseUrl}}api/kernels/${{{_NOTEBOOK}.sessionContext.session.kernel.id}}`
+            await fetch(address, {{ method: 'DELETE', headers: {{ Authorization: `token ${{token}}` }} }})
+        }}"""
+        self.tab.evaluate(script)
 
     def theme(self, name):
         """Switch to the ``"Light"`` or ``"Dark"`` theme."""

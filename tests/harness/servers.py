@@ -20,6 +20,7 @@ from pathlib import Path
 import nbformat
 from support import unavailable
 
+from dynseg_lab.course.launch import JUPYTER_DATA
 from dynseg_lab.course.lessons import lesson_path
 from harness.page import LabPage
 
@@ -143,5 +144,6 @@ def jupyter_lab(browser):
     """A running `Lab` in an empty folder."""
     with tempfile.TemporaryDirectory() as folder:
         lab = Lab(browser, folder)
-        with serving([sys.executable, "-m", "jupyterlab", *lab.options], lab.port, folder):
+        command = [sys.executable, "-m", "jupyterlab", *lab.options]
+        with serving(command, lab.port, folder, JUPYTER_PATH=str(JUPYTER_DATA)):
             yield lab

@@ -1,5 +1,7 @@
 def test_tour(lab):
     with lab.open(0) as page:
+        play = page.tab.get_by_role("button", name="Play", exact=True).first
+        page.until(lambda: 80 < play.bounding_box()["y"] < 680, "Run All to leave the player in view")
         tour = page.panel("generated")
         assert set(tour.drawn("timeline")["label"]) == set(range(5))
         with tour.changing("recorded", "generated", "classes", "timeline playhead"):

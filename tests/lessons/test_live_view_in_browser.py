@@ -90,6 +90,17 @@ def test_live_view(lab, tmp_path):
         assert len(panel.drawn("path")["x"]) == 32
         page.until(lambda: page.python("view.frame") == 31)
 
+        panel.scrub(0.2)
+        frame = panel.frame()
+        for key in ("ArrowLeft", "ArrowLeft", "ArrowRight"):
+            page.tab.keyboard.press(key)
+        assert panel.frame() == frame - 1
+        panel.control("height").locator(".noUi-base").click(position={"x": 1, "y": 2})
+        page.until(lambda: page.python("height.value") == 0)
+        page.tab.keyboard.press("ArrowRight")
+        page.until(lambda: page.python("height.value") == 1, "the arrow key to step an ipywidgets slider")
+        page.python("setattr(view, 'frame', 31)")
+
         panel.slide("height", 1)
         page.until(lambda: "<b>Too high</b>. The figures show the previous result." in panel.text())
         panel.slide("height", 0.2)
@@ -122,3 +133,22 @@ def test_live_view(lab, tmp_path):
         page.theme("Dark")
         page.until(lambda: panel.property("plot", "title.text_color") != light)
         page.theme("Light")
+
+
+def test_a_figure_whose_kernel_is_gone_says_what_to_press(lab):
+    with lab.open([SCENE]) as page:
+        page.end_kernel()
+        page.tab.get_by_text("Python has stopped").wait_for()
+        page.problems.clear()
+        page.run_all()
+        panel = page.panel("dots")
+        with panel.changing("dots"):
+            panel.slide("height", 0.2)
+        assert "Python has stopped" not in panel.text()
+
+        page.end_kernel()
+        page.save_and_reload()  # as on the next day
+        page.tab.get_by_role("button", name="Run the lesson").click()
+        assert page.panel("dots").drawn("dots")["y"] == [5, 5]
+        assert "model not found" not in page.tab.inner_text("body")
+        page.problems.clear()  # JupyterLab logs the widget that it did not find

@@ -1,0 +1,57 @@
+// A JupyterLab extension for the two moments at which no widget of ours is on the page to act.
+// It imports nothing, so it needs no build step.
+(() => {
+  const RUN_ALL = ["notebook:run-all-cells", "notebook:restart-run-all"];
+
+  const isLesson = (panel) =>
+    panel?.content?.widgets?.some((cell) => cell.model?.sharedModel.getSource().includes("dynseg_lab"));
+
+  // Run All goes to the foot of the page. Stay with the reader, and bring the next figure into view.
+  function keepPlace(notebook, run) {
+    const { top } = notebook.node.getBoundingClientRect();
+    const ahead = (cell) => cell.model.type === "code" && cell.node.getBoundingClientRect().bottom > top;
+    const cell = notebook.widgets.find(ahead);
+    if (!cell) return;
+    const show = () => {
+      if (cell.isDisposed) return;
+      notebook.activeCellIndex = notebook.widgets.indexOf(cell);
+      const figure = cell.node.querySelector(".jp-OutputArea-child:last-child");
+      (figure ?? cell.node).scrollIntoView({ block: "nearest" });
+    };
+    const timer = setInterval(show, 200); // figures take a while to come, and then they grow
+    const stop = () => clearInterval(timer);
+    for (const type of ["wheel", "pointerdown", "keydown"]) {
+      notebook.node.addEventListener(type, stop, { once: true, capture: true, passive: true });
+    }
+    run.finally(() => setTimeout(stop, 3000));
+    show();
+  }
+
+  // A saved lesson refers to widgets in a kernel that has ended since.
+  function explainLostFigures(app) {
+    const panel = app.shell.currentWidget;
+    const outputs = panel?.node.querySelectorAll(".jp-OutputArea-output.jupyter-widgets:not(:has(*))") ?? [];
+    for (const output of outputs) {
+      if (!output.textContent.includes("model not found") || !isLesson(panel)) continue;
+      output.innerHTML = `<p role="status" style="margin: 8px 0">
+        This figure needs Python, which has stopped since it was drawn. Choose Run ▸ Run All Cells, or press
+        <button class="jp-mod-styled jp-mod-accept">Run the lesson</button></p>`;
+      output.querySelector("button").onclick = () => app.commands.execute(RUN_ALL[0]);
+    }
+  }
+
+  function activate(app) {
+    app.commands.commandExecuted.connect((_, { id, result }) => {
+      const panel = app.shell.currentWidget;
+      if (RUN_ALL.includes(id) && isLesson(panel)) keepPlace(panel.content, result);
+    });
+    setInterval(() => explainLostFigures(app), 300);
+  }
+
+  // JupyterLab loads an extension as a module federation container, which is these two functions.
+  const plugin = { id: "dynseg-lab:lessons", autoStart: true, activate };
+  (window._JUPYTERLAB ??= {})["dynseg-lab"] = {
+    init: async () => {},
+    get: async () => () => ({ __esModule: true, default: plugin }),
+  };
+})();
