@@ -1,5 +1,5 @@
-"""Run the binder/ files in order in a new environment, then every lesson: does anything compile, and how
-large does a kernel grow?
+"""Run the binder/ files in order in a new environment, then walk through the lessons as a student does,
+closing none: does anything compile, and how much memory does the visit take?
 
     python benchmarks/binder.py
 
@@ -10,15 +10,20 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
 from harness.servers import Lab, chromium, serving  # noqa: E402
 
-PEAK_MEGABYTES = "__import__('resource').getrusage(0).ru_maxrss // 1024"
+from dynseg_lab.course.memory import bytes_in_use  # noqa: E402
+
 USE_REAL_CLIPS = "'lips' in globals() and (setattr(lips.switch, 'value', 'grid') or lips.runner.wait())"
 
 
@@ -37,24 +42,45 @@ def build(home: Path) -> dict[str, str]:
     return variables
 
 
+def watch(server: psutil.Process, samples: list[int]) -> None:
+    while server.is_running():
+        with suppress(psutil.Error):
+            samples.append(bytes_in_use(server))
+        time.sleep(0.2)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         variables, repository = build(Path(folder)), Path(folder, "repository")
         lab = Lab(browser, repository / "notebooks")
         command = [repository / "binder/start", "jupyter", "lab", *lab.options]
-        with serving(command, lab.port, lab.folder, **variables):
-            print("\n| Lesson | Run All (s) | Kernels compiled | Peak memory (MB) |\n|---|---|---|---|")
+        with serving(command, lab.port, lab.folder, **variables) as server:
+            process, samples = psutil.Process(server.pid), list[int]()
+            threading.Thread(target=watch, args=(process, samples), daemon=True).start()
+            page = lab.visit("/lab")
+            print(
+                "\n| Lesson | Run All (s) | Compiled | Kernels alive | Peak of the visit (MB) |\n"
+                + "|---" * 5
+                + "|"
+            )
             for path in sorted(lab.folder.glob("*.ipynb")):
-                cached = set(repository.rglob("*.nbc"))
-                with lab.open(path.name, run=False) as page:
-                    started = time.perf_counter()
-                    page.run_all()
-                    seconds = time.perf_counter() - started
-                    page.python(USE_REAL_CLIPS)
-                    page.settle()
-                    peak = page.python(PEAK_MEGABYTES)
-                compiled = [file.name for file in set(repository.rglob("*.nbc")) - cached]
-                print(f"| {path.stem} | {seconds:.0f} | {', '.join(compiled) or 0} | {peak} |", flush=True)
+                cached, first = set(repository.rglob("*.nbc")), len(samples)
+                page.open_notebook(path.name)
+                started = time.perf_counter()
+                page.command("notebook:run-all-cells")
+                seconds = time.perf_counter() - started
+                page.python(USE_REAL_CLIPS)
+                page.until(lambda: not page.tab.locator(".dynseg-runner:visible").count(), "the fits")
+                page.assert_no_errors()
+                compiled = ", ".join(file.name for file in set(repository.rglob("*.nbc")) - cached) or 0
+                row = (
+                    path.stem,
+                    f"{seconds:.0f}",
+                    compiled,
+                    len(process.children()),
+                    max(samples[first:]) // 10**6,
+                )
+                print("", *row, "", sep=" | ", flush=True)
 
 
 if __name__ == "__main__":
