@@ -96,7 +96,8 @@ def _packed(image: np.ndarray) -> Pixels:
 def _video_frames(path: Path) -> Iterator[Frame]:
     try:
         # Playlists name other files and addresses; a recording is one local file.
-        with av.open(str(path.absolute()), options={"protocol_whitelist": "file"}, **_ANY_TAGS) as container:
+        local = {"protocol_whitelist": "file"}
+        with av.open(str(path.absolute()), container_options=local, **_ANY_TAGS) as container:
             if not container.streams.video:
                 raise InputError(f"{path.name} holds no video.")
             yield from _decode(container, path.name)
