@@ -2,8 +2,10 @@
 
 import html
 import importlib
+import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -12,6 +14,7 @@ import numpy as np
 from dynseg_lab.core.errors import InputError
 
 _LOOKS = {"right": ("✓", "#009e73"), "wrong": ("✗", "#e4502a"), "open": ("✎", "#3f90da")}
+_CASES, _LONGEST_SHOWN = 40, 70
 
 
 class Hint(Exception):
@@ -78,11 +81,87 @@ def check(number: str, answer: Any) -> Verdict:
         return Verdict("wrong", f"Trying your answer raised {type(error).__name__}: {error}")
 
 
+def compare(
+    answer: Callable[..., Any],
+    solution: Callable[..., Any],
+    draw: Callable[[np.random.Generator, int], tuple[Any, ...]],
+    advice: str,
+    slips: Mapping[str, Callable[..., Any]],
+    *,
+    tolerance: float = 1e-3,
+    seen_as: Callable[[np.ndarray], Any] = np.asarray,
+) -> None:
+    """Try a reader's function on many drawn cases, and raise a `Hint` unless it always gives the solution.
+
+    Args:
+        draw: Takes a generator and the case's number, and returns arguments. Early cases should be small.
+        advice: The hint for an answer that is none of the `slips`.
+        slips: Typical wrong functions, each under the hint that it earns.
+        tolerance: Leaves room for a constant typed to three places.
+        seen_as: What counts in a result, where several are right.
+    """
+    if not callable(answer):
+        raise Hint("Give the function itself, by its name and without calling it.")
+    rng = np.random.default_rng(0)
+    cases = [draw(rng, number) for number in range(_CASES)]
+    with np.errstate(all="ignore"):
+        wanted = [np.asarray(solution(*deepcopy(case))) for case in cases]
+        given = [_result(answer, case, _describe(solution, case), advice) for case in cases]
+
+        def agree(result: np.ndarray, other: np.ndarray) -> bool:
+            return result.shape == other.shape and is_close(seen_as(result), seen_as(other), tolerance)
+
+        wrong = [k for k in range(_CASES) if not agree(given[k], wanted[k])]
+        if not wrong:
+            return
+        for hint, slip in slips.items():
+            if all(
+                agree(one, _numbers(slip(*deepcopy(case)))) for one, case in zip(given, cases, strict=True)
+            ):
+                raise Hint(hint)
+    case, result, right = (listed[wrong[0]] for listed in (cases, given, wanted))
+    if result.ndim != right.ndim:
+        expect_shape(result, right.shape)
+    raise Hint(f"With {_describe(solution, case)} you gave {_shown(result)}, not {_shown(right)}. {advice}")
+
+
+def _result(answer: Callable[..., Any], case: tuple[Any, ...], described: str, advice: str) -> np.ndarray:
+    try:
+        return _numbers(answer(*deepcopy(case)))
+    except (Hint, _NotAttempted):
+        raise
+    except Exception as error:
+        problem = f"{type(error).__name__}: {str(error).rstrip('.')}"
+        if isinstance(error, ZeroDivisionError):
+            problem = "a division by zero"
+        raise Hint(f"With {described} your function stops at {problem}. {advice}") from error
+
+
+def _numbers(result: Any) -> np.ndarray:
+    array = np.asarray(list(result) if isinstance(result, Iterator) else result)
+    # Python's integers can outgrow NumPy's.
+    return np.asarray(float(result)) if isinstance(result, int) else expect_shape(array, array.shape)
+
+
+def _describe(solution: Callable[..., Any], case: tuple[Any, ...]) -> str:
+    names = inspect.signature(solution).parameters
+    return ", ".join(f"{name} = {_shown(value)}" for name, value in zip(names, case, strict=True))
+
+
+def _shown(value: Any) -> str:
+    """A value on one line, or its shape if it is long."""
+    if not isinstance(value, np.ndarray | list):
+        return str(value)
+    formats: Any = {"float_kind": "{:.4g}".format, "complex_kind": "{:.3g}".format, "int_kind": str}
+    text = " ".join(np.array2string(np.asarray(value), separator=", ", formatter=formats).split())
+    return text if len(text) <= _LONGEST_SHOWN else f"an array of shape {np.shape(value)}"
+
+
 def is_close(answer: Any, expected: Any, tolerance: float = 1e-6) -> bool:
     """Whether `answer` has the shape of `expected` and its values, relative to the largest of them."""
     answer, expected = np.asarray(answer), np.asarray(expected)
-    margin = tolerance * (np.abs(expected).max(initial=0) or 1)
-    return answer.shape == expected.shape and bool((np.abs(answer - expected) <= margin).all())
+    margin = tolerance * (np.abs(np.nan_to_num(expected, posinf=0, neginf=0)).max(initial=0) or 1) + 1e-12
+    return answer.shape == expected.shape and np.allclose(answer, expected, 0, margin, equal_nan=True)
 
 
 def expect_shape(answer: Any, shape: tuple[int, ...], what: str = "the result") -> np.ndarray:

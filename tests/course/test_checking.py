@@ -12,10 +12,10 @@ from dynseg_lab.course import check
         (lambda F, g: ..., "open", "replace the ..."),
         (lambda F, g: None, "wrong", "return"),
         (lambda F, g: F, "wrong", "shape (2,)"),
-        (lambda F, g: 1 / 0, "wrong", "ZeroDivisionError"),
-        (lambda F, g: np.full(2, np.nan), "wrong", "not at rest"),
-        (lambda F, g: np.linalg.solve(F - np.eye(2), g), "wrong", "sign"),
-        (lambda F, g: list(np.linalg.inv(np.eye(2) - F) @ g), "right", "Right"),
+        (lambda F, g: 1 / 0, "wrong", "division by zero"),
+        (lambda F, g: np.nan * g, "wrong", "not at rest"),
+        (lambda F, g: np.linalg.solve(F - np.eye(len(F)), g), "wrong", "sign"),
+        (lambda F, g: list(np.linalg.inv(np.eye(len(F)) - F) @ g), "right", "Right"),
     ],
 )
 def test_verdicts(answer, state, words):

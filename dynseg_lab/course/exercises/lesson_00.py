@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dynseg_lab.core.segmentation import Segmentation
-from dynseg_lab.course.checking import Hint, exercise, expect_shape, is_close
+from dynseg_lab.course.checking import Hint, compare, exercise, expect_shape, is_close
 
 
 @exercise(mistake=0.9)
@@ -25,12 +25,22 @@ def exercise_1(error: Any) -> str:
 
 @exercise(mistake=lambda segmentation, label: segmentation.lengths[segmentation.labels == label].mean())
 def exercise_2(mean_seconds: Callable[..., Any]) -> str:
-    example = Segmentation(np.array([10, 15, 45, 60]), np.array([0, 1, 0, 1]), 25)
-    answers = [expect_shape(mean_seconds(example, label), ()) for label in (0, 1)]
-    if is_close(answers, [20, 10]):
-        raise Hint("That is in frames. Divide by segmentation.fps.")
-    if is_close(answers, [1.6, 0.8]):
-        raise Hint("That is the class's total time. Take the mean over its segments.")
-    if not is_close(answers, [0.8, 0.4]):
-        raise Hint("Pick the class's segments with segmentation.lengths[segmentation.labels == label].")
+    def draw(rng: np.random.Generator, number: int) -> tuple[Segmentation, int]:
+        labels = np.resize(rng.permutation(3), 8 + number)
+        lengths = rng.integers(2, 60, len(labels))
+        return Segmentation(lengths.cumsum(), labels, rng.choice([25, 30, 60])), int(rng.integers(3))
+
+    def seconds(segmentation: Segmentation, label: int) -> Any:
+        return segmentation.lengths[segmentation.labels == label] / segmentation.fps
+
+    slips = {
+        "That is in frames. Divide by segmentation.fps.": lambda s, c: seconds(s, c).mean() * s.fps,
+        "That is the class's total time. Take the mean over its segments.": lambda s, c: seconds(s, c).sum(),
+        "That is the median. The average is the mean.": lambda s, c: np.median(seconds(s, c)),
+        "That is the mean over all classes. Use `label`.": lambda s, c: s.lengths.mean() / s.fps,
+    }
+    advice = "The class's lengths are segmentation.lengths[segmentation.labels == label], and rates differ."
+    compare(
+        mean_seconds, lambda segmentation, label: seconds(segmentation, label).mean(), draw, advice, slips
+    )
     return "Right. Try [mean_seconds(found, label) for label in range(5)]."

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dynseg_lab.course.checking import Hint, exercise, expect_shape
+from dynseg_lab.course.checking import Hint, compare, exercise
 from dynseg_lab.datasets import synthetic_speaker
 from dynseg_lab.features import fit_projection
 from dynseg_lab.linear import forward_merge
@@ -16,37 +16,42 @@ _MOST_INTERVALS, _NEAR = 50, 3
 
 @exercise(mistake=lambda cuts, n_frames, l_min: list(zip([0, *cuts], [*cuts, n_frames], strict=True)))
 def exercise_1(intervals_from: Callable[..., Any]) -> str:
-    for cuts, n_frames, l_min in (([10, 11, 25], 30, 4), ([7], 12, 2), ([], 9, 3)):
-        answer = expect_shape(
-            list(intervals_from(list(cuts), n_frames, l_min)), (len(cuts) + 1, 2), "the pairs"
-        )
-        starts, stops = answer.T.tolist()
-        if stops != [*cuts, n_frames]:
-            raise Hint(
-                f"With cuts at {cuts} in {n_frames} frames your stops are {stops}. An interval keeps every "
-                "frame before the one that caused the cut, and the last one runs to the end."
-            )
-        if starts != [0, *(cut - l_min + 1 for cut in cuts)]:
-            raise Hint(
-                f"The stops are right. With cuts at {cuts} and l_min = {l_min} your starts are {starts}. "
-                "An interval begins with the whole window: the l_min frames that end with the cut's frame."
-            )
+    def draw(rng: np.random.Generator, number: int) -> tuple[Any, ...]:
+        l_min = int(rng.integers(2, 7))
+        cuts = l_min - 1 + rng.integers(1, 12, (number + 2) % 6).cumsum()
+        return cuts.tolist(), int(cuts.max(initial=l_min) + rng.integers(1, 9)), l_min
+
+    def intervals(cuts: list[int], n_frames: int, l_min: int) -> list[tuple[int, int]]:
+        return list(zip([0, *(cut - l_min + 1 for cut in cuts)], [*cuts, n_frames], strict=True))
+
+    window = "An interval begins with the whole window: the l_min frames that end with the cut's frame."
+    slips = {
+        f"The stops are right, but nothing overlaps. {window}": lambda cuts, n, l_min: intervals(cuts, n, 1),
+        f"The starts are one too early. {window}": lambda cuts, n, l_min: intervals(cuts, n, l_min + 1),
+    }
+    advice = f"{window} It keeps every frame before the next cut, and the last one runs to the end."
+    compare(intervals_from, intervals, draw, advice, slips, tolerance=0)
     return "Right. Two cuts in a row leave an interval of just l_min frames: a sliver."
 
 
 @exercise(mistake=lambda n_frames, l_min, l_max: 2 ** (n_frames - l_min))
 def exercise_2(count_paths: Callable[..., Any]) -> str:
-    for n_frames, l_min, l_max in ((7, 3, 5), (14, 4, 7), (9, 2, 2), (4, 4, 6)):
-        answer = expect_shape(count_paths(n_frames, l_min, l_max), ())
-        paths = map("".join, product("ec", repeat=n_frames - l_min))
-        expected = sum("e" * (l_max - l_min + 1) not in path for path in paths)
-        if answer != expected and answer == 2 ** (n_frames - l_min):
-            raise Hint("That is two choices at every frame. At l_max there is only one.")
-        if answer != expected:
-            raise Hint(
-                f"count_paths({n_frames}, {l_min}, {l_max}) is {expected}; you gave {answer}. There are "
-                f"{n_frames - l_min} choices. Which nodes lead to length l_min, and which to the others?"
-            )
+    def draw(rng: np.random.Generator, number: int) -> tuple[int, ...]:
+        l_min = int(rng.integers(2, 6))
+        return l_min + (number + 4) % 13, l_min, l_min + int(rng.integers(5))
+
+    def paths(n_frames: int, l_min: int, l_max: int) -> int:
+        choices = map("".join, product("ec", repeat=n_frames - l_min))
+        return sum("e" * (l_max - l_min + 1) not in path for path in choices)
+
+    slips = {
+        "That is two choices at every frame. At l_max there is only one.": lambda n, low, high: (
+            2 ** (n - low)
+        ),
+        "A length of l_max is itself allowed.": lambda n, low, high: paths(n, low, max(high - 1, low)),
+    }
+    advice = "There are n_frames − l_min choices. Which nodes lead to length l_min, and which to the others?"
+    compare(count_paths, paths, draw, advice, slips, tolerance=0)
     return (
         "Right. The paper's figure 3 has 13 paths. Ours has about 10¹⁰¹, and you can count them in a blink."
     )

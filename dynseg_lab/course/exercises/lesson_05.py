@@ -5,51 +5,64 @@ from typing import Any
 
 import numpy as np
 
-from dynseg_lab.course.checking import Hint, exercise, expect_shape, is_close
+from dynseg_lab.course.checking import Hint, compare, exercise, expect_shape
 
-_FORK = np.array([[0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.25, 0.75, 0.0]])
-_FORK_VISITS = np.array([1, 4, 4]) / 9
+# A rotation has |λ| = 1, which comes out a little above or below, the more so if it is typed to three places.
+_ROUNDING = 1e-3
 
 
 @exercise(mistake=lambda law: law / law.cumsum())
 def exercise_1(hazard: Callable[..., Any]) -> str:
-    for law in (np.array([0.1, 0.2, 0.4, 0.3]), np.array([0.5, 0.25, 0.125, 0.0625, 0.0625])):
-        answer = expect_shape(hazard(law.copy()), law.shape)
-        if is_close(answer, [p / law[k:].sum() for k, p in enumerate(law)]):
-            continue
-        if is_close(answer, law / law.cumsum()):
-            raise Hint("You divided by the chance of at most k frames. The condition is at least k.")
-        raise Hint(
-            "Divide law[k] by the sum of law[k:], itself included. The last hazard must come out as 1."
-        )
+    def draw(rng: np.random.Generator, number: int) -> tuple[Any, ...]:
+        return (rng.dirichlet(np.full(3 + number // 4, 3.0)),)
+
+    def at_least(law: Any) -> Any:
+        return law[::-1].cumsum()[::-1]
+
+    slips = {
+        "You divided by the chance of at most k frames. The condition is at least k.": (
+            lambda law: law / law.cumsum()
+        ),
+        "The sum from the far end has to be turned round again.": lambda law: law / law[::-1].cumsum(),
+    }
+    advice = "Divide law[k] by the sum of law[k:], itself included. The last hazard must come out as 1."
+    compare(hazard, lambda law: law / at_least(law), draw, advice, slips)
     return "Right. A geometric law's hazard is flat: it never grows tired. A real movement's rises."
 
 
 @exercise(mistake=lambda A, mean_lengths: mean_lengths / mean_lengths.sum())
 def exercise_2(time_shares: Callable[..., Any]) -> str:
-    lengths = np.array([30.0, 12.0, 8.0])
-    answer = expect_shape(time_shares(_FORK.copy(), lengths.copy()), (3,))
-    frames = _FORK_VISITS * lengths
-    if is_close(answer, frames / frames.sum(), 0.01):
-        return "Right. Here the rest gets a ninth of the visits, but over a quarter of the time."
-    if is_close(answer, _FORK_VISITS, 0.01):
-        raise Hint("Those are the shares of the visits. A long class takes more frames per visit.")
-    if is_close(answer, lengths / lengths.sum(), 0.01):
-        raise Hint(
-            "That holds for a ring. With a fork, classes are not visited equally often: solve π A = π."
-        )
-    raise Hint(
-        "Find π with π A = π (an eigenvector of A.T), multiply by the lengths, and scale to a sum of 1."
-    )
+    def draw(rng: np.random.Generator, number: int) -> tuple[Any, ...]:
+        size = 3 + number // 10
+        A = rng.uniform(0.3, 1, (size, size)) ** 3 * (1 - np.eye(size))
+        return A / A.sum(axis=1, keepdims=True), rng.integers(4, 40, size).astype(float)
+
+    def shares(A: Any, mean_lengths: Any) -> Any:
+        frames = np.linalg.matrix_power(A, 4096)[0] * mean_lengths
+        return frames / frames.sum()
+
+    slips = {
+        "Those are the shares of the visits. A long class takes more frames per visit.": (
+            lambda A, lengths: shares(A, 1)
+        ),
+        "That holds for a ring. With a fork, classes are not visited equally often: solve π A = π.": (
+            lambda A, lengths: lengths / lengths.sum()
+        ),
+    }
+    advice = "Find π with π A = π (the eigenvector of A.T for λ = 1), multiply by the lengths, and normalise."
+    compare(time_shares, shares, draw, advice, slips, tolerance=0.02)
+    return "Right. A class that is seldom visited can still take most of the time."
 
 
 @exercise(mistake=[np.diag([0.9, 0.5]), np.diag([0.5, 0.9])])
 def exercise_3(matrices: Any) -> str:
     first, second = expect_shape(matrices, (2, 2, 2), "the two matrices together")
+    if not np.isfinite([first, second]).all():
+        raise Hint("The matrices must hold finite numbers.")
     *own, both = (np.abs(np.linalg.eigvals(F)).max() for F in (first, second, second @ first))
-    if max(own) >= 1:
-        raise Hint(f"One of them has max |λ| = {max(own):.2f}, so it is not stable by itself.")
-    if both <= 1:
+    if max(own) > 1 - _ROUNDING:
+        raise Hint(f"One of them has max |λ| = {max(own):.2f}, so it does not settle by itself.")
+    if both < 1 + _ROUNDING:
         raise Hint(
             f"A turn of each multiplies by F2 @ F1, whose max |λ| is only {both:.2f}. A triangular "
             "matrix has its eigenvalues on the diagonal, however large its other entry."

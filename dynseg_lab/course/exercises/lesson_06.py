@@ -6,65 +6,82 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from dynseg_lab import semimarkov
-from dynseg_lab.course.checking import Hint, exercise, expect_shape, is_close
-from dynseg_lab.interaction.gp import gp_posterior
+from dynseg_lab.course.checking import compare, exercise
 
 
 @exercise(mistake=lambda n, amplitude, noise: amplitude**2 * noise / (n * amplitude**2 + noise))
 def exercise_1(next_variance: Callable[..., Any]) -> str:
-    for n, amplitude, noise in ((3, 1.0, 0.5), (8, 2.0, 0.1), (0, 0.5, 0.2)):
-        answer = expect_shape(next_variance(n, amplitude, noise), ())
-        posterior = gp_posterior(np.zeros(n), np.zeros(n), [0], amplitude=amplitude, noise=noise)
-        if is_close(answer, posterior.spread[0] ** 2):
-            raise Hint(
-                "That is the variance of the curve itself. A new observation has its own noise on top."
-            )
-        if not is_close(answer, posterior.observation_spread[0] ** 2):
-            raise Hint(
-                f"With n = {n}, a = {amplitude:g} and noise = {noise:g} you gave {answer:.3g}. "
-                "Precisions add: the prior brings 1 / a², and each observation 1 / noise."
-            )
+    def draw(rng: np.random.Generator, number: int) -> tuple[Any, ...]:
+        return (3 + 7 * number) % 12, round(rng.uniform(0.3, 3), 1), round(rng.uniform(0.05, 0.9), 2)
+
+    def variance(n: int, amplitude: float, noise: float) -> float:
+        return 1 / (1 / amplitude**2 + n / noise) + noise
+
+    slips = {
+        "That is the variance of the curve itself. A new observation has its own noise on top.": (
+            lambda n, a, noise: variance(n, a, noise) - noise
+        ),
+        "The prior's variance is the amplitude squared.": lambda n, a, noise: variance(n, a**0.5, noise),
+        "That is a standard deviation. Give the variance.": lambda *case: variance(*case) ** 0.5,
+    }
+    advice = (
+        "Precisions add: the prior brings 1 / amplitude², and the observations n / noise. Written so, it "
+        "also holds before the first observation."
+    )
+    compare(next_variance, variance, draw, advice, slips)
     return "Right. With more data the curve becomes certain, but the next observation never does."
 
 
 @exercise(mistake=lambda T, C, shortest, longest: _count(T, 1, shortest, longest))
 def exercise_2(count: Callable[..., Any]) -> str:
-    for T, C, shortest, longest in ((4, 2, 2, 3), (11, 3, 2, 4), (30, 4, 6, 12)):
-        answer = expect_shape(np.asarray(count(T, C, shortest, longest)) * 1.0, ())
-        if is_close(answer, _count(T, C, shortest, longest)):
-            continue
-        if is_close(answer, _count(T, 1, shortest, longest)):
-            raise Hint("You have counted the ways to cut. Each segment can also take any of C classes.")
-        if is_close(answer, _count(T, C, shortest, longest - 1)):
-            raise Hint("Nearly: `longest` is itself an allowed length, and range() stops short of its end.")
-        raise Hint(
-            f"For T = {T}, C = {C} and lengths {shortest} to {longest} you gave {answer:g}. "
-            "Let ways[0] = 1, and get ways[t] by asking how long the last segment is."
-        )
+    def draw(rng: np.random.Generator, number: int) -> tuple[int, ...]:
+        shortest = int(rng.integers(1, 4))
+        return 4 + number // 2, int(rng.integers(2, 5)), shortest, shortest + int(rng.integers(1, 5))
+
+    slips = {
+        "You have counted the ways to cut. Each segment can also take any of C classes.": (
+            lambda T, C, shortest, longest: _count(T, 1, shortest, longest)
+        ),
+        "Nearly: `longest` is itself an allowed length, and range() stops short of its end.": (
+            lambda T, C, shortest, longest: _count(T, C, shortest, longest - 1)
+        ),
+    }
+    advice = "Let ways[0] = 1, and get ways[t] by asking how long the last segment is."
+    compare(count, _count, draw, advice, slips, tolerance=1e-6)
     return "Right. That was the forward pass, with every score set to 1."
 
 
 @exercise(mistake=lambda log_ends, log_transition, following: softmax(log_ends))
 def exercise_3(previous_class: Callable[..., Any]) -> str:
-    ends = np.array([-1001.0, -1000.0, -1002.5])
-    transition = np.log([[0.1, 0.2, 0.7], [0.6, 0.3, 0.1], [0.25, 0.25, 0.5]])
-    with np.errstate(all="ignore"):
-        answer = expect_shape(previous_class(ends.copy(), transition.copy(), 2), (3,))
-    if not np.isfinite(answer).all() or not answer.any():
-        raise Hint("The logs are near −1000, so np.exp gives 0. Subtract the largest of them first.")
-    if is_close(answer, softmax(ends)):
-        raise Hint("That uses the past alone. The class that follows is known by now, and is evidence too.")
-    if is_close(answer, softmax(ends + transition[2])):
-        raise Hint(
-            "You took a row of the transitions. We need the column: from each class, into `following`."
-        )
-    if not is_close(answer, softmax(ends + transition[:, 2])):
-        raise Hint("Add the log of the transition into `following` to each entry, then make them sum to 1.")
+    def draw(rng: np.random.Generator, number: int) -> tuple[Any, ...]:
+        size = 3 + number // 10
+        ends = (rng.normal(size=size) - rng.uniform(900, 3000)).round(1)
+        return ends, np.log(rng.dirichlet(np.full(size, 2.0), size)), int(rng.integers(size))
+
+    def chances(log_ends: Any, log_transition: Any, following: int) -> Any:
+        return softmax(log_ends + log_transition[:, following])
+
+    slips = {
+        "The logs are −1000 or so, where np.exp gives 0. Subtract the largest of them first.": (
+            lambda ends, *_: np.full(len(ends), np.nan)
+        ),
+        "That uses the past alone. The class that follows is known by now, and is evidence too.": (
+            lambda ends, *_: softmax(ends)
+        ),
+        "You took a row of the transitions. We need the column: from each class, into `following`.": (
+            lambda ends, transition, following: chances(ends, transition.T, following)
+        ),
+    }
+    advice = (
+        "Add the log of the transition into `following` to each entry, subtract the largest, and only then "
+        "take np.exp and normalise."
+    )
+    compare(previous_class, chances, draw, advice, slips)
     return "Right. Leave that transition out and the draws still look plausible, but come from the wrong law."
 
 
-def _count(T: int, C: int, shortest: int, longest: int) -> float:
-    lengths = np.where(np.arange(1, longest + 1) >= shortest, 0.0, -np.inf)
-    scores = semimarkov.Scores(np.zeros(C), np.zeros((C, C)), np.tile(lengths, (C, 1)), end=np.zeros((T, C)))
-    return float(np.exp(semimarkov.forward(scores).log_likelihood))
+def _count(T: int, C: int, shortest: int, longest: int) -> int:
+    ways = [1]
+    for t in range(1, T + 1):
+        ways.append(C * sum(ways[t - length] for length in range(shortest, min(longest, t) + 1)))
+    return ways[T]

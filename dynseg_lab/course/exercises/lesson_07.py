@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from dynseg_lab.core.errors import InputError
-from dynseg_lab.course.checking import Hint, exercise, expect_shape, is_close
+from dynseg_lab.course.checking import Hint, compare, exercise
 from dynseg_lab.datasets.flag_game import flag_rules, simulate_flag_games
 from dynseg_lab.datasets.flag_game_score import score_flag_fit
 from dynseg_lab.models.coupled import CoupledGPHSMM
@@ -15,43 +15,51 @@ from dynseg_lab.models.coupled import CoupledGPHSMM
 
 @exercise(mistake=lambda theta, words: theta[:, words].sum(axis=1) / theta[:, words].sum())
 def exercise_1(which_class: Callable[..., Any]) -> str:
-    theta = np.array([[0.5, 0.05, 0.4, 0.05], [0.45, 0.05, 0.05, 0.45], [0.1, 0.4, 0.3, 0.2]])
-    for words in ([0, 2], [1], [0, 3, 3]):
-        answer = expect_shape(which_class(theta.copy(), list(words)), (3,))
-        chosen = theta[:, words]
-        if is_close(answer, softmax(np.log(chosen).sum(axis=1))):
-            continue
-        if is_close(answer, chosen.prod(axis=1)):
-            raise Hint("Those are the likelihoods of equation 10. Make them sum to 1 over the classes.")
-        if is_close(answer, chosen.sum(axis=1) / chosen.sum()):
-            raise Hint(
-                "You added the words' probabilities. A class has to explain every word: multiply them."
-            )
-        raise Hint("theta[:, words] has a row for each class. Multiply along it, then normalise.")
+    def draw(rng: np.random.Generator, number: int) -> tuple[Any, ...]:
+        theta = rng.dirichlet(np.full(4 + number // 8, 2.0), 3 + number // 10)
+        return theta, rng.integers(theta.shape[1], size=1 + (number + 1) % 4).tolist()
+
+    def chances(theta: Any, words: list[int]) -> Any:
+        return softmax(np.log(theta[:, words]).sum(axis=1))
+
+    slips = {
+        "Those are the likelihoods of equation 10. Make them sum to 1 over the classes.": (
+            lambda theta, words: theta[:, words].prod(axis=1)
+        ),
+        "You added the words' probabilities. A class has to explain every word: multiply them.": (
+            lambda theta, words: theta[:, words].sum(axis=1) / theta[:, words].sum()
+        ),
+        "A word that is heard twice counts twice.": lambda theta, words: chances(theta, list(set(words))),
+    }
+    advice = "theta[:, words] has a row for each class. Multiply along it, then normalise."
+    compare(which_class, chances, draw, advice, slips)
     return "Right. The order of the words never came into it, so “up red” works as well as “red up”."
 
 
 @exercise(mistake=lambda coupling, partner, t, p_lag: coupling[partner[t]])
 def exercise_2(coupling_term: Callable[..., Any]) -> str:
-    coupling = np.array([[0.8, 0.1, 0.1], [0.2, 0.7, 0.1], [0.05, 0.15, 0.8]])
-    partner, p_lag, t = np.array([0, 0, 1, 1, 1, 0, 2, 2, 0]), np.array([0.4, 0.25, 0.2, 0.1, 0.05]), 5
-    answer, seen = (
-        expect_shape(coupling_term(coupling.copy(), partner.copy(), t, p_lag.copy()), (3,)),
-        partner[3:8],
-    )
+    def draw(rng: np.random.Generator, number: int) -> tuple[Any, ...]:
+        size, reach = 3 + number // 14, int(rng.integers(1, 5))
+        coupling, partner = rng.dirichlet(np.ones(size), size), rng.integers(size, size=16)
+        return coupling, partner, int(rng.integers(5, 11)), rng.dirichlet(np.ones(2 * reach + 1))
+
+    def term(coupling: Any, partner: Any, t: int, p_lag: Any) -> Any:
+        reach = len(p_lag) // 2
+        return p_lag @ coupling[partner[t - reach : t + reach + 1]]
+
     slips = {
-        "That reads the partner at t alone. Average over every t + d, with the weights p_lag.": coupling[
-            partner[t]
-        ],
-        "You read the partner at t − d. Entry 0 of p_lag is for d = −D, the earliest.": p_lag[::-1]
-        @ coupling[seen],
-        "The partner's class picks a row of the coupling, not a column.": coupling[:, seen] @ p_lag,
+        "That reads the partner at t alone. Average over every t + d, with the weights p_lag.": (
+            lambda coupling, partner, t, p_lag: coupling[partner[t]]
+        ),
+        "You read the partner at t − d. Entry 0 of p_lag is for d = −D, the earliest.": (
+            lambda coupling, partner, t, p_lag: term(coupling, partner, t, p_lag[::-1])
+        ),
+        "The partner's class picks a row of the coupling, not a column.": (
+            lambda coupling, *rest: term(coupling.T, *rest)
+        ),
     }
-    for hint, wrong in slips.items():
-        if is_close(answer, wrong):
-            raise Hint(hint)
-    if not is_close(answer, p_lag @ coupling[seen]):
-        raise Hint("With D = len(p_lag) // 2, the partner's classes in reach are partner[t - D : t + D + 1].")
+    advice = "With D = len(p_lag) // 2, the partner's classes in reach are partner[t - D : t + D + 1]."
+    compare(coupling_term, term, draw, advice, slips)
     return "Right. It needs neither the length nor the previous class, so it is computed once for each t."
 
 
