@@ -1,6 +1,6 @@
 """Two people on one clock: what each of them says and how each of them moves."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -28,6 +28,11 @@ class Word:
         object.__setattr__(self, "text", str(self.text))
 
 
+def in_time_order(words: Iterable[Word]) -> list[Word]:
+    """Words that share their times stay in the order given, and do not turn alphabetical."""
+    return sorted(words, key=lambda word: (word.start, word.stop))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Agent:
     """One party to an interaction, with motion, words or both.
@@ -43,7 +48,7 @@ class Agent:
     words: tuple[Word, ...] = ()
 
     def __post_init__(self) -> None:
-        words = sorted(word if isinstance(word, Word) else Word(*word) for word in self.words)
+        words = in_time_order(word if isinstance(word, Word) else Word(*word) for word in self.words)
         object.__setattr__(self, "words", tuple(words))
         if isinstance(self.motion, list) and len(self.motion) == 1:  # as `resample` gives it
             object.__setattr__(self, "motion", self.motion[0])

@@ -28,6 +28,9 @@ class Recording:
         start_time: The time of frame 0 on the source's own clock, in seconds.
         has_rate: Whether times are seconds, and not a count of frames. True at every rate but 1, where
             it says whether the source stated that rate.
+        bodies: For a pose track, the individuals whose names begin their channels' names, or ("",) for a
+            single body. If they wander, models see the channels body-centred.
+        gap_cause: Why frames are missing, if the source says, as in "has a jump in its clock".
     """
 
     values: Floats
@@ -40,6 +43,8 @@ class Recording:
     notes: tuple[str, ...] = field(default=(), kw_only=True)
     start_time: float = field(default=0.0, kw_only=True)
     has_rate: bool = field(default=False, kw_only=True)
+    bodies: tuple[str, ...] = field(default=(), kw_only=True)
+    gap_cause: str = field(default="", kw_only=True)
 
     def __post_init__(self) -> None:
         values = np.asarray(self.values)

@@ -11,14 +11,13 @@ from dynseg_lab.core.fitting import ProgressCallback
 from dynseg_lab.core.recording import Recording
 from dynseg_lab.datasets.download import checksums, fetch, is_local
 from dynseg_lab.io.recordings import read_recordings
+from dynseg_lab.io.words import read_words
 
 GRID_CREDIT = (
     "GRID corpus, speaker 1 (Cooke, Barker, Cunningham and Shao, 2006), doi:10.5281/zenodo.3625687; "
     "reported as CC BY 4.0."
 )
 MOCAP6_CREDIT = "mocap6: CMU motion capture, labelled by E. Fox and M. Hughes; © 2015 Mike Hughes."
-
-_GRID_TICKS_PER_SECOND = 25_000
 
 
 def grid_paths(n_clips: int | None = None) -> list[Path]:
@@ -36,12 +35,7 @@ def grid_words(clip: str | Path) -> list[Word]:
     name = f"grid/s1/{Path(clip).stem}.align"
     if name not in checksums():
         raise InputError(f"{clip} is not one of the clips that datasets.grid_paths() lists.")
-    rows = [line.split() for line in fetch([name], GRID_CREDIT)[0].read_text("ascii").splitlines()]
-    return [
-        Word(int(start) / _GRID_TICKS_PER_SECOND, int(stop) / _GRID_TICKS_PER_SECOND, text)
-        for start, stop, text in rows
-        if text not in ("sil", "sp")
-    ]
+    return read_words(fetch([name], GRID_CREDIT)[0])
 
 
 def load_grid(n_clips: int | None = None, *, progress: ProgressCallback | None = None) -> list[Recording]:

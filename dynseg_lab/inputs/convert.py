@@ -12,6 +12,7 @@ from dynseg_lab.core.agents import Agent, Interaction
 from dynseg_lab.core.errors import InputError, check_count, check_number
 from dynseg_lab.core.limits import check_size
 from dynseg_lab.core.recording import Recording, with_shared_truth
+from dynseg_lab.inputs.body import centre_if_wandering, centred_like, is_centred
 from dynseg_lab.inputs.clock import clock_at
 from dynseg_lab.inputs.gaps import check_complete, mend
 
@@ -24,7 +25,10 @@ _LARGEST_VALUE = 1e100  # Sums of squares must not overflow.
 
 
 def as_recordings(data: Data) -> list[Recording]:
-    """Named, finite recordings that share their channels and rate. The caller's data is never changed."""
+    """Named, finite recordings that share their channels and rate. The caller's data is never changed.
+
+    Pose tracks that wander come back body-centred.
+    """
     recordings = _convert(data)
     first = recordings[0]
     check_size("The data", sum(map(len, recordings)), first.n_channels)
@@ -35,8 +39,9 @@ def as_recordings(data: Data) -> list[Recording]:
                 f"{recording.name} holds a value of {size:g}; the limit is {_LARGEST_VALUE:g}. If it stands "
                 "for a missing value, replace it with NaN; otherwise use larger units."
             )
-    named = next((recording for recording in recordings if recording.channels), first)
-    timed = next((recording for recording in recordings if recording.fps != NO_RATE), first)
+    recordings = centre_if_wandering(recordings)
+    named = next((recording for recording in recordings if recording.channels), recordings[0])
+    timed = next((recording for recording in recordings if recording.has_rate), first)
     _check_rates(recordings, timed.fps, timed.name)
     return match_channels(recordings, named.channels, named.n_channels, owner=named.name)
 
@@ -153,8 +158,15 @@ def _check_rates(recordings: list[Recording], fps: float, owner: str) -> None:
 
 
 def _matched(recording: Recording, channels: tuple[str, ...], n_channels: int, owner: str) -> Recording:
+    recording = centred_like(recording, channels)
     own = recording.channels
     if own and channels and own != channels:
+        if set(own) != set(channels) and is_centred(own) != is_centred(channels):
+            centred, other = (recording.name, owner) if is_centred(own) else (owner, recording.name)
+            raise InputError(
+                f"The channels of {centred} are body-centred, and those of {other} are not. Read all files "
+                'with the same pose=, "body" or "arena".'
+            )
         if sorted(own) != sorted(channels) or len(set(own)) < len(own):
             raise InputError(
                 f"{recording.name} has the {len(own)} channels {_some(own, channels)}; {owner} has the "

@@ -31,6 +31,8 @@ def describe_row(row: int, lines: np.ndarray | None) -> str:
 
 def missing_frames(recording: Recording) -> Bools:
     """Frames that hold NaN or infinity."""
+    if not recording.image_shape:
+        return np.asarray(~np.isfinite(recording.values).all(axis=1))
     return ~(np.isfinite(recording.values.min(axis=1)) & np.isfinite(recording.values.max(axis=1)))
 
 
@@ -42,6 +44,8 @@ def check_complete(recording: Recording, lines: np.ndarray | None = None) -> Non
     row = int(missing.argmax())
     if recording.image_shape:
         problem = f"shows no face in {describe_runs(runs(missing))}"
+    elif recording.gap_cause:
+        problem = recording.gap_cause
     else:
         column = int(np.isfinite(recording.values[row]).argmin())
         kind = "an empty or NaN" if np.isnan(recording.values[row, column]) else "an infinite"

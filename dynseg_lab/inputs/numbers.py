@@ -1,7 +1,6 @@
 """Numbers and times as spreadsheets spell them."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,21 +8,13 @@ import pandas as pd
 
 from dynseg_lab.core.arrays import Floats
 from dynseg_lab.core.errors import InputError
+from dynseg_lab.inputs.names import tidy
 
 MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "--", "?", "."}
 
-_PLAIN = re.compile(r"[0-9a-z.,;+-]*")
 _NUMBER = re.compile(r"[+-]?((\d+([.,]\d+)*[.,]?|[.,]\d+)(e[+-]?\d+)?%?|inf(inity)?)")
-_CLOCK_TIME = re.compile(r"(.*[ t])?\d+:\d\d.*")
+_CLOCK_TIME = re.compile(r"(.*\d.*[ t]|\w{3} |t)?\d+:\d\d.*")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([^\d{mark}]\d*)?") for mark in ".,"}
-
-
-def tidy(cell: object) -> str:
-    """A cell in plain lower-case characters, without padding or spaces between thousands."""
-    if _PLAIN.fullmatch(text := str(cell)):
-        return text
-    text = unicodedata.normalize("NFKC", text).strip().lower().replace("−", "-").replace("–", "-")
-    return re.sub(r"(?<=\d)[ '’](?=\d{3}(?!\d))|(?<=\d) (?=%)|^'", "", text)
 
 
 def is_number(cell: str) -> bool:

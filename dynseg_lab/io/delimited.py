@@ -4,12 +4,14 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from bs4 import UnicodeDammit
 
+from dynseg_lab.core.arrays import Ints
 from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.limits import (
     MAX_CHANNELS,
@@ -19,78 +21,138 @@ from dynseg_lab.core.limits import (
     check_limit,
     check_size,
 )
-from dynseg_lab.inputs.columns import Table, names_a_role
-from dynseg_lab.inputs.numbers import MISSING, decimal_mark, is_measurement, is_number, tidy
+from dynseg_lab.inputs.names import names_a_role, tidy
+from dynseg_lab.inputs.numbers import MISSING, decimal_mark, is_measurement, is_number
+from dynseg_lab.inputs.table import Table
+from dynseg_lab.io.formats import SHEET_SUFFIXES
+from dynseg_lab.io.heading import Heading, Rows, read_heading
+from dynseg_lab.io.parts import choose_part, part_note
+from dynseg_lab.io.sheets import sheet_text
+from dynseg_lab.io.text import Lines, read_text
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 300, 100_000
+_SAMPLE_LINES, _SAMPLE_CELLS = 200, 3000
+_CHUNK_CELLS = 1_000_000
 _BLANK = re.compile(r'(?!""$)[\s,;|"\x1a]*')  # A lone "" is how pandas writes NaN in a single column.
 _COMMENT = re.compile(r"#(?!#+[,;\t]|N/A|[A-Z/0]+[!?])")  # Not a spreadsheet's #DIV/0!
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|合計|平均):?")
-_UNIT = re.compile(r"[(\[].*[)\]]|([mμunck]?[smgvn]|sec|deg|rad|°|%|px|hz|units?)([/^].*)?|-?")
+# A name, a rate and then a row of several cells, as Vicon starts each table in its files.
+_SECTION = re.compile(r'\n"?([A-Z][A-Za-z ]*)"?[,;\t]*\n"?\d[\d.]*"?([,;\t]Hz)?[,;\t]*\n(?=.*[,;\t])')
+_USUAL_SECTION = "Trajectories"
 
-Rows = list[list[str]]
-
-
-def read_delimited(path: Path, *, as_text: bool = False) -> Table:
-    """The cells of a text table. With `as_text`, nothing is taken for a number or a missing value."""
-    lines = _read_lines(path)
-    numbers = [
-        number for number, line in enumerate(lines) if line[-1:].isdigit() or not _BLANK.fullmatch(line)
-    ]
-    if not numbers:
-        raise InputError(f"{path.name} is empty.")
-    count = int(np.clip(_SAMPLE_CHARACTERS // len(lines[numbers[-1]]), 30, _SAMPLE_LINES))
-    sample = [lines[number] for number in numbers[:count]]
-    separator = _find_separator(sample, path.name)
-    rows = [_split(line, separator) for line in sample]
-    if as_text and len(rows) == 1 and not any(map(_is_data, rows[0])):
-        return Table(pd.DataFrame(columns=_split(re.sub("[;\t]", ",", sample[0]), ",")), path.name)
-    first = _first_data_row(rows, path.name)
-    width = max(Counter(map(len, rows[first:])).most_common(1)[0][0], len(rows[first]))
-    header = _header(rows[:first], width, [row[0] for row in rows[first:]])
-    width = len(header) or width
-    check_size(path.name, len(numbers) - first, width)
-
-    heading = sample[:first]
-    body = [
-        n
-        for n in numbers[first:]
-        if (line := lines[n]) not in heading and not (line[0] == "#" and _COMMENT.match(line))
-    ]
-    notes = []
-    while len(body) > 1 and _is_footer(_split(lines[body[-1]], separator)):
-        notes.append(f"Line {body.pop() + 1} is a footer or a total, and was skipped.")
-    if (skipped := body[-1] - body[0] + 1 - len(body)) > 0:
-        notes.append(f"{skipped} blank, comment or repeated header lines among the rows were skipped.")
-    spread = [cell for n in body[:: -(-len(body) // count)] for cell in _split(lines[n], separator)]
-    decimal = decimal_mark(spread, path.name, commas_expected=separator == ";")
-    cells = _parse(lines, body, separator, width, decimal, as_text, path.name)
-    cells.columns = pd.Index(header or range(width), dtype=object)
-    if not header:
-        cells = cells.dropna(axis=1, how="all")
-    return Table(
-        cells, path.name, decimal, np.array(body) + 1 if len(body) == len(cells) else None, tuple(notes)
-    )
+IsHeading = Callable[[list[str]], bool]
 
 
-def _read_lines(path: Path) -> list[str]:
+def read_delimited(path: Path, *, part: str | None = None, titled: IsHeading | None = None) -> Table:
+    """The cells of a text table or a sheet.
+
+    Args:
+        part: The sheet or section.
+        titled: For a table of text, what tells its row of titles. No cell is then taken for a number.
+    """
+    if path.suffix.lower() in SHEET_SUFFIXES:
+        text, notes = sheet_text(path, part)
+        lines, part = Lines(text), None
+    else:
+        _check_extent(path)
+        lines, notes = Lines(read_text(path, MAX_TABLE_BYTES, "a text table")), ()
+    numbers, section_note = _section(lines, part, path.name)
+    table = _table(lines, numbers, titled, path.name)
+    return replace(table, notes=(*notes, *section_note, *table.notes))
+
+
+def _check_extent(path: Path) -> None:
     check_file(path, MAX_TABLE_BYTES)
     with path.open("rb") as file:
-        first_line = (file.read(1 << 22).splitlines() or [b""])[0]
+        first_line = (file.readline(1 << 22).splitlines() or [b""])[0]
         width = max(*map(first_line.count, (b",", b";", b"\t")), len(first_line.split()) // 2)
         check_limit(path.name, width if width > 2 * MAX_CHANNELS else 0, MAX_CHANNELS, "channels or more")
         file.seek(0)
-        rows = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
+        blocks = (np.frombuffer(block, np.uint8) for block in iter(lambda: file.read(1 << 20), b""))
+        rows = sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
         # Twice each limit leaves room for blank lines and decimal commas; the exact count comes later.
         check_limit(path.name, rows if rows > 2 * MAX_FRAMES else 0, MAX_FRAMES, "frames")
-    text = (
-        UnicodeDammit(path.read_bytes() or b"\n", user_encodings=["utf-8", "windows-1252"]).unicode_markup
-        or ""
+
+
+def _section(lines: Lines, part: str | None, name: str) -> tuple[Ints, tuple[str, ...]]:
+    """The lines of the one table to read that are not blank, and a note if the file has other tables."""
+    numbers = np.arange(len(lines))
+    blank = lines.where(numbers, lambda line: _BLANK.fullmatch(line) is not None, starting='\t\n ,;|"\x1a')
+    numbers = numbers[~blank]
+    if not len(numbers):
+        raise InputError(f"{name} is empty.")
+
+    def title(position: int) -> str | None:
+        match = _SECTION.match("".join(f"\n{lines[n]}" for n in numbers[position : position + 3]))
+        return match and match[1]
+
+    if not title(0):
+        return numbers, ()
+    after_blank = np.flatnonzero(np.diff(numbers, prepend=-2) > 1).tolist()
+    starts = {found: position for position in after_blank if (found := title(position))}
+    sizes = dict.fromkeys(starts, 1)
+    chosen = choose_part(
+        sizes, part or (_USUAL_SECTION if _USUAL_SECTION in starts else None), name, "section"
     )
-    if "\0" in text:
-        raise InputError(f"{path.name} is not a text table. Save it as CSV in UTF-8.")
-    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
+    stop = min((start for start in starts.values() if start > starts[chosen]), default=len(numbers))
+    return numbers[starts[chosen] : stop], part_note(sizes, chosen, "section")
+
+
+def _table(lines: Lines, numbers: Ints, titled: IsHeading | None, name: str) -> Table:
+    sample = [lines[number] for number in numbers[:_SAMPLE_LINES]]
+    separator = _find_separator(sample, name)
+    rows = [_split(line, separator) for line in sample]
+    if titled and len(rows) == 1 and not any(map(_is_data, rows[0])):
+        return Table(pd.DataFrame(columns=_split(re.sub("[;\t]", ",", sample[0]), ",")), name)
+    first, heading, width = _layout(rows, titled, name)
+    check_size(name, len(numbers) - first, width)
+
+    above = {line for line in sample[:first] if line[0] not in "0123456789-"}
+    body = numbers[first:]
+    odd = "#" + "".join(line[0] for line in above)
+    body = body[~lines.where(body, lambda line: line in above or bool(_COMMENT.match(line)), starting=odd)]
+    if not len(body):
+        return Table(pd.DataFrame(columns=heading.titles), name)
+    notes = []
+    while len(body) > 1 and _is_footer(_split(lines[body[-1]], separator)):
+        notes.append(f"Line {body[-1] + 1} is a footer or a total, and was skipped.")
+        body = body[:-1]
+    if (skipped := body[-1] - body[0] + 1 - len(body)) > 0:
+        notes.append(f"{skipped} blank, comment or repeated header lines among the rows were skipped.")
+    stride = -(-len(body) // max(_SAMPLE_CELLS // width, 20))
+    spread = [cell for number in body[::stride] for cell in _split(lines[number], separator)]
+    decimal = decimal_mark(spread, name, commas_expected=separator == ";")
+    cells = _parse(lines, body, separator, width, decimal, titled is not None, name)
+    cells.columns = pd.Index(heading.titles or range(width), dtype=object)
+    unnamed = [i for i, title in enumerate(cells.columns) if title == "" or not heading.titles]
+    if empty := {index for index in unnamed if cells.iloc[:, index].isna().all()}:
+        cells = cells.iloc[:, [index for index in range(width) if index not in empty]]
+    places = body + 1 if len(body) == len(cells) else None
+    return Table(
+        cells, name, decimal, places, tuple(notes), heading.fps, heading.individuals, heading.exported
+    )
+
+
+def _layout(rows: Rows, titled: IsHeading | None, name: str) -> tuple[int, Heading, int]:
+    """The first row of data, what stands above it, and the number of columns."""
+    if titled and (first := next((n for n, row in enumerate(rows, 1) if titled(row)), 0)):
+        return first, Heading(rows[first - 1]), len(rows[first - 1])
+    if titled and sum(map(_is_data, rows[0])) > 1:
+        return 0, Heading([]), max(map(len, rows))
+    # Settings and numbered groups above a row with the title "Frame" or "Time" can pass for data.
+    usual = Counter(map(len, rows[-20:])).most_common(1)[0][0]
+    anchor = next((n for n, row in enumerate(rows[:-1]) if _titles_a_clock(row, usual)), 0)
+    first = anchor + _first_data_row(rows[anchor:], name)
+    width = max(Counter(map(len, rows[first:])).most_common(1)[0][0], len(rows[first]))
+    used = max(len("\t".join(row).rstrip("\t").split("\t")) for row in rows[anchor:])
+    rows = [row[:used] if not any(row[used:]) else row for row in rows]  # A sheet pads its rows.
+    heading = read_heading(rows[:first], min(width, used), [row[0] for row in rows[first:]])
+    return first, heading, len(heading.titles) or width
+
+
+def _titles_a_clock(row: list[str], width: int) -> bool:
+    named = (row[0] == "coords" or names_a_role(row[0])) and not any(map(_is_data, row[:2]))
+    return named and len(row) >= max(width - 3, 2) and sum(map(bool, row)) > 1
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -112,7 +174,8 @@ def _is_footer(row: list[str]) -> bool:
 
 def _find_separator(sample: list[str], name: str) -> str:
     """The separator that leaves the largest share of the later lines' cells as numbers."""
-    later = sample[len(sample) // 2 :][:40]
+    later = sample[len(sample) // 2 :][-40:]
+    later = later[-max(10 * _SAMPLE_CELLS // len(later[-1]), 3) :]
 
     def merit(separator: str) -> tuple[bool, float]:
         rows = [_split(line, separator) for line in later]
@@ -146,7 +209,7 @@ def _one_column_or_two(sample: list[str], name: str) -> str:
 
 def _first_data_row(rows: Rows, name: str) -> int:
     """The first row that has numbers in the columns where the later rows do."""
-    later = rows[len(rows) // 2 :][:40]
+    later = rows[len(rows) // 2 :][-max(min(_SAMPLE_CELLS // len(rows[-1]), 40), 3) :]
     counts = Counter(index for row in later for index, cell in enumerate(row) if _is_data(cell))
     numeric = [index for index, count in counts.items() if 2 * count >= len(later)] or list(counts)
     width = Counter(map(len, later)).most_common(1)[0][0]
@@ -179,29 +242,8 @@ def _could_be_header(row: list[str], width: int) -> bool:
     )
 
 
-def _header(rows: Rows, width: int, first_cells: list[str]) -> list[str]:
-    """Column names from the rows above the data, which may also hold titles and units."""
-    rows = [[row[0].lstrip("#% "), *row[1:]] for row in rows]
-    rows = [row[1:] if len(row) == width + 1 and not row[0] else row for row in rows]
-    if not any(map(is_number, first_cells)) or first_cells[:9] == list("123456789"[: len(first_cells)]):
-        # R writes row names with no title above them.
-        rows = [["", *row] if len(row) == width - 1 > 1 and all(row) else row for row in rows]
-    full = [row for row in rows if len(row) >= width - 1 and 2 * sum(map(bool, row)) > width - (row[0] == "")]
-    if not full:
-        return []
-    units = [""] * width
-    if len(full) > 1 and all(_UNIT.fullmatch(tidy(cell)) for cell in full[-1]):
-        units = full.pop()
-    names = full[-1]
-    filled = [name for name in names if name]
-    if len(set(filled)) < len(filled) and len(full) > 1 and len(full[-2]) == len(names):
-        names = [f"{group} {name}".strip() for group, name in zip(full[-2], names, strict=True)]
-    timed = [f"{n} {u}" if tidy(n) in ("time", "t") and u else n for n, u in zip(names, units, strict=False)]
-    return timed + names[len(timed) :]
-
-
 def _parse(
-    lines: list[str], body: list[int], separator: str, width: int, decimal: str, as_text: bool, name: str
+    lines: Lines, body: Ints, separator: str, width: int, decimal: str, as_text: bool, name: str
 ) -> pd.DataFrame:
     def refuse_long_rows() -> None:
         for number in body:
@@ -211,21 +253,31 @@ def _parse(
                     "Check it for a stray separator or a decimal comma."
                 )
 
-    padding = separator + " "
-    try:
-        cells = pd.read_csv(
-            io.BytesIO("\n".join([lines[number].rstrip(padding) for number in body]).encode()),
+    content = lines.joined(body, padding=separator + " ")
+
+    def chunks(n_rows: int) -> list[pd.DataFrame]:
+        with pd.read_csv(
+            io.BytesIO(content),
             sep=r"\s+" if separator == " " else separator,
             names=range(width),
             decimal="." if decimal == separator else decimal,
             skipinitialspace=True,
             low_memory=False,
+            chunksize=n_rows,
             dtype=str if as_text else None,
             na_filter=not as_text,
-        )
+        ) as reader:
+            return list(reader)
+
+    try:
+        parts = chunks(_CHUNK_CELLS // width + 1)
+        if len({tuple(dtype.kind == "O" for dtype in part.dtypes) for part in parts}) > 1:
+            parts = chunks(len(body))  # A column must be text throughout or nowhere.
     except pd.errors.ParserError as error:
         refuse_long_rows()
         raise InputError(f"{name} has a quotation mark that is never closed.") from error
-    if not cells.index.identical(pd.RangeIndex(len(cells))):  # pandas makes an index of a surplus column.
+    if not parts[0].index.identical(
+        pd.RangeIndex(len(parts[0]))
+    ):  # pandas makes an index of a surplus column.
         refuse_long_rows()
-    return cells
+    return pd.concat(parts, ignore_index=True)

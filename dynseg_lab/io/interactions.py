@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +13,17 @@ from dynseg_lab.core.agents import WORDS_ONLY_FPS, Agent, Interaction, Word
 from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.recording import Recording
 from dynseg_lab.inputs.clock import interpolate
-from dynseg_lab.inputs.convert import NO_RATE
+from dynseg_lab.io.formats import TABLE_SUFFIXES
 from dynseg_lab.io.recordings import read_recordings
 from dynseg_lab.io.words import read_words
 
+_TABLE_ENDINGS = "|".join(map(re.escape, TABLE_SUFFIXES))
 _PATTERNS = {
-    "motion": re.compile(r"([^.].*)\.motion\.(csv|tsv|txt|npy)", re.IGNORECASE),
-    "words": re.compile(r"([^.].*?)(\.words\.(csv|tsv|txt)|(\.words)?\.(textgrid|eaf))", re.IGNORECASE),
+    "motion": re.compile(rf"([^.].*)\.motion({_TABLE_ENDINGS})", re.IGNORECASE),
+    "words": re.compile(
+        r"([^.].*?)(\.words\.(csv|tsv|txt|xlsx|json|srt|vtt)|\.(textgrid|eaf|srt|vtt)|\.words\.(textgrid|eaf))",
+        re.IGNORECASE,
+    ),
 }
 
 
@@ -29,6 +34,9 @@ def read_interaction(
     fps: float | None = None,
     tier: str | None = None,
     max_gap: int | None = None,
+    pose: str | None = None,
+    min_confidence: float | None = None,
+    part: str | None = None,
 ) -> Interaction:
     """The two agents of a folder, on one clock. Each may have motion, words or both; other files are ignored.
 
@@ -36,22 +44,37 @@ def read_interaction(
     at the higher rate. ``.notes`` says what was done.
 
     Args:
-        columns, fps: As in `read_recording`, for the motion files.
+        folder: Or one tracker's file with two animals, who become the agents.
+        columns, fps, pose, min_confidence, part: As in `read_recording`, for the motion files.
         tier: As in `read_words`.
         max_gap: Fill gaps of up to this many frames in the motion. By default a gap is an error.
     """
     folder = Path(folder).expanduser()
-    files = {kind: _files(folder, kind) for kind in _PATTERNS}
-    names = sorted({*files["motion"], *files["words"]})
-    if len(names) != 2:
-        raise InputError(
-            f"{folder} has files for the agents {names}; two agents are needed, each with "
-            "<agent>.motion.csv, <agent>.words.csv or <agent>.TextGrid."
-        )
-    motions = {name: _read_motion(path, columns, fps, max_gap) for name, path in files["motion"].items()}
-    words = {name: read_words(path, tier) for name, path in files["words"].items()}
+    options: dict[str, Any] = {
+        "columns": columns,
+        "fps": fps,
+        "pose": pose,
+        "min_confidence": min_confidence,
+        "part": part,
+    }
+    options["max_gap"] = max_gap
+    if folder.is_file():
+        motions, words = _two_individuals(folder, read_recordings(folder, individual="each", **options)), {}
+        names = list(motions)
+    else:
+        files = {kind: _files(folder, kind) for kind in _PATTERNS}
+        names = sorted({*files["motion"], *files["words"]})
+        if len(names) != 2:
+            raise InputError(
+                f"{folder} has files for the agents {names}; two agents are needed, each with "
+                "<agent>.motion.csv, <agent>.words.csv or <agent>.TextGrid."
+            )
+        motions = {
+            name: _unbroken(path, read_recordings(path, **options)) for name, path in files["motion"].items()
+        }
+        words = {name: read_words(path, tier) for name, path in files["words"].items()}
     for motion in motions.values():
-        if motion.fps == NO_RATE and fps is None and words:
+        if words and not motion.has_rate:
             raise InputError(
                 f"{motion.name} gives no frame rate, so the words cannot be placed. "
                 "Add a time column, or give fps=."
@@ -112,22 +135,27 @@ def _files(folder: Path, kind: str) -> dict[str, Path]:
     return found
 
 
-def _read_motion(
-    path: Path, columns: Sequence[str | int] | None, fps: float | None, max_gap: int | None
-) -> Recording:
-    first, *others = read_recordings(path, columns=columns, fps=fps, max_gap=max_gap)
-    if others:
-        raise InputError(
-            f"{path} has a gap longer than {max_gap} frames. Raise max_gap, or split the folder."
-        )
-    return replace(first, name=f"{path.resolve().parent.name}/{path.name}")
+def _unbroken(path: Path, pieces: list[Recording]) -> Recording:
+    if len(pieces) > 1:
+        raise InputError(f"{path} has a gap longer than max_gap. Raise max_gap, or split the folder.")
+    return replace(pieces[0], name=f"{path.resolve().parent.name}/{path.name}")
+
+
+def _two_individuals(path: Path, recordings: list[Recording]) -> dict[str, Recording]:
+    names = [one.name.removeprefix(f"{path.name} (").rpartition(")")[0] for one in recordings]
+    if len(set(names)) != 2:
+        found = f"the individuals {sorted(set(names))}" if names[1:] and any(names) else "one individual"
+        raise InputError(f"{path.name} holds {found}. An interaction needs a file with two, or a folder.")
+    if len(recordings) > 2:
+        raise InputError(f"{path} has a gap longer than max_gap. Raise max_gap, or split the file.")
+    return dict(zip(names, recordings, strict=True))
 
 
 def _shared_span(*motions: Recording) -> list[Recording]:
     """The recordings over the time that all of them cover, at the highest of their rates."""
     fps, start = max(m.fps for m in motions), max(m.start_time for m in motions)
     stop = min(m.start_time + (len(m) - 1) / m.fps for m in motions)
-    if stop <= start or len({m.fps == NO_RATE for m in motions}) > 1:
+    if stop <= start or len({m.has_rate for m in motions}) > 1:
         spans = " and ".join(f"{m.name} {m.start_time:g} to {m.start_time + m.duration:g} s" for m in motions)
         raise InputError(f"The motion files cover {spans}. They need time columns on one clock.")
     times = start + np.arange(int((stop - start) * fps + 1e-3) + 1) / fps

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dynseg_lab.core.agents import Agent, Interaction, Word
 from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.recording import Recording
-from dynseg_lab.inputs.convert import NO_RATE
 
 
 def pair_with_words(recordings: Iterable[Recording], words: Iterable[Word]) -> list[Interaction]:
@@ -17,7 +16,7 @@ def pair_with_words(recordings: Iterable[Recording], words: Iterable[Word]) -> l
     """
     pieces, words, interactions = list(recordings), list(words), []
     for piece in pieces:
-        if piece.fps == NO_RATE:
+        if not piece.has_rate:
             raise InputError(
                 f"{piece.name} gives no frame rate, so words cannot be placed on it. Add a time column, or "
                 "give fps=."

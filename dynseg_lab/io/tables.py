@@ -1,37 +1,57 @@
-"""Recordings from text tables and NumPy files."""
+"""Recordings from files of numbers, whatever their format."""
 
 import os
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from tokenize import TokenError
 
 import numpy as np
-import pandas as pd
 
-from dynseg_lab.core.arrays import Ints
 from dynseg_lab.core.errors import InputError
-from dynseg_lab.core.limits import MAX_VALUES, check_file, check_size
 from dynseg_lab.core.recording import Recording
-from dynseg_lab.inputs.columns import Table, table_as_recording
+from dynseg_lab.inputs.columns import Columns, table_as_recording
+from dynseg_lab.inputs.individuals import one_row_per_frame
 from dynseg_lab.inputs.numbers import to_seconds
+from dynseg_lab.inputs.table import Table
+from dynseg_lab.io import arrays, mocap
 from dynseg_lab.io.delimited import read_delimited
-
-Columns = Sequence[str | int] | None
+from dynseg_lab.io.formats import HDF5_SUFFIXES
 
 
 def read_table(
-    path: str | os.PathLike[str], *, columns: Columns = None, fps: float | None = None
+    path: str | os.PathLike[str],
+    *,
+    columns: Columns = None,
+    fps: float | None = None,
+    part: str | None = None,
 ) -> Recording:
-    """A CSV, TSV, whitespace or NPY table, with missing values as NaN. See `read_recording`."""
-    return read_table_with_lines(Path(path), columns, fps)[0]
+    """A file of numbers, with missing values as NaN. See `read_recording`."""
+    return table_as_recording(open_table(Path(path), part), columns, fps)
 
 
-def read_table_with_lines(path: Path, columns: Columns, fps: float | None) -> tuple[Recording, Ints | None]:
-    """The recording and, where its frames are the file's rows, the line that each is on."""
-    table = _read_npy(path) if path.suffix.lower() == ".npy" else _name_clock(read_delimited(path))
-    recording = table_as_recording(table, columns, fps)
-    return recording, table.lines if len(recording) == len(table.cells) else None
+def open_table(path: Path, part: str | None = None, labels: str | int | None = None) -> Table:
+    """The cells of a file. In a file of several arrays, the one named `labels` becomes a column."""
+    match path.suffix.lower():
+        case ".npy":
+            return arrays.read_npy(path)
+        case ".npz":
+            return arrays.read_npz(path, part, labels)
+        case ".mat":
+            return arrays.read_mat(path, part, labels)
+        case suffix if suffix in HDF5_SUFFIXES:
+            return arrays.read_hdf5(path, part, labels)
+        case ".c3d":
+            return mocap.read_c3d(path, part)
+        case ".bvh":
+            return mocap.read_bvh(path)
+    return _name_clock(read_delimited(path, part=part))
+
+
+def column_titles(path: Path, part: str | None = None) -> list[str | int]:
+    """What ``columns=`` can choose from in a file; nothing if it cannot be opened."""
+    with suppress(InputError, OSError):
+        return one_row_per_frame(open_table(path, part)).titles
+    return []
 
 
 def _name_clock(table: Table) -> Table:
@@ -47,28 +67,3 @@ def _name_clock(table: Table) -> Table:
         return table
     notes = (*table.notes, f"The first column has no name and rises evenly, so it is read as {title!r}.")
     return replace(table, cells=cells.set_axis([title, *cells.columns[1:]], axis=1), notes=notes)
-
-
-def _read_npy(path: Path) -> Table:
-    check_file(path, 8 * MAX_VALUES + 4096)
-    try:
-        with path.open("rb") as file:  # The header alone, so that size is judged before anything is mapped.
-            first_version = np.lib.format.read_magic(file) == (1, 0)
-            read = (
-                np.lib.format.read_array_header_1_0 if first_version else np.lib.format.read_array_header_2_0
-            )
-            shape = read(file)[0] or (0,)
-        check_size(path.name, shape[0], int(np.prod(shape[1:])))
-        array = np.load(path, allow_pickle=False)
-    except InputError:
-        raise
-    except (ValueError, EOFError, SyntaxError, TokenError) as error:
-        raise InputError(
-            f"{path.name} is not a whole NPY file of numbers. Write it with numpy.save."
-        ) from error
-    if array.ndim == 0 or array.size == 0:
-        raise InputError(f"{path.name} must have the shape (frames, channels); got {array.shape}.")
-    notes = (f"The shape {array.shape} was flattened to one row per frame.",) if array.ndim > 2 else ()
-    array = array.astype(array.dtype.newbyteorder("="), copy=False)
-    cells = pd.DataFrame(array.ravel() if array.dtype.names else array.reshape(len(array), -1), copy=False)
-    return Table(cells, path.name, notes=notes)

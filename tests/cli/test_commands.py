@@ -90,7 +90,7 @@ def test_an_interaction_folder_gives_rules_and_answers(command, game):
     [
         ("segment absent.csv", "does not exist"),
         ("segment game --method hds", "--method coupled"),
-        ("segment game/performer.motion.csv --method coupled", "Cannot read the folder"),
+        ("segment game/performer.motion.csv --method coupled", "holds one individual"),
         ("segment game --set colour=3", "The names for coupled are"),
         ("segment game --set n_sweeps=many", "n_sweeps must be"),
         ("segment game --classes 0", "n_classes must be"),

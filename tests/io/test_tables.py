@@ -152,14 +152,6 @@ def test_an_unknown_column_lists_the_known(read):
         read(CLEAN, columns=["toe"])
 
 
-@pytest.mark.parametrize(
-    ("name", "message"), [("a.xlsx", "Save the sheet as CSV"), ("a.csv", "does not exist")]
-)
-def test_other_files_get_advice(tmp_path, name, message):
-    with pytest.raises(dl.InputError, match=message):
-        dl.read_recording(tmp_path / name)
-
-
 def test_npy_is_read_and_never_unpickled(tmp_path):
     path = tmp_path / "a.npy"
     np.save(path, VALUES.astype(">f8").reshape(12, 1, 2))
