@@ -75,6 +75,7 @@ class LiveView(anywidget.AnyWidget):
     Attributes:
         frame, playing: The position and state of the animation. The page reports its frame on a pause, a
             step, or the release of the slider.
+        speed: The player's speed: 0.1, 0.25, 0.5, 1, 2 or 4.
 
     Example:
         >>> timeline = plots.Timeline()
@@ -87,6 +88,7 @@ class LiveView(anywidget.AnyWidget):
 
     frame = traitlets.Int(0).tag(sync=True)
     playing = traitlets.Bool(False).tag(sync=True)
+    speed = traitlets.Float(1.0).tag(sync=True)
     # A trait, because the page holds back trait changes while the kernel is busy and then sends the latest.
     _gestures = traitlets.Dict().tag(sync=True, echo_update=False)
 

@@ -90,6 +90,9 @@ def test_live_view(lab, tmp_path):
         assert len(panel.drawn("path")["x"]) == 32
         page.until(lambda: page.python("view.frame") == 31)
 
+        panel.root.get_by_label("Speed").select_option("0.5")
+        page.until(lambda: page.python("view.speed") == 0.5)
+
         panel.scrub(0.2)
         frame = panel.frame()
         for key in ("ArrowLeft", "ArrowLeft", "ArrowRight"):

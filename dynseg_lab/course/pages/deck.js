@@ -43,14 +43,17 @@ function placeFigure() {
   if (!frame.classList.contains("shown") || dragging) return;
 
   const room = place.getBoundingClientRect();
-  let width = widths.get(cell) ?? (cell.querySelector(".dynseg-panel") ? WIDTHS.panel : WIDTHS.still);
+  const isPanel = Boolean(cell.querySelector(".dynseg-panel"));
+  let width = widths.get(cell) ?? (isPanel ? WIDTHS.panel : WIDTHS.still);
   frame.style.width = `${width}px`;
   const height = Math.max(cell.offsetHeight, 1);
   // Only ever wider: the height depends on the width, and the two could chase each other.
   const spread = Math.min(WIDTHS.most, Math.floor((height * room.width) / room.height));
-  if (spread > width + 20 && cell.querySelector(".dynseg-panel")) widths.set(cell, (width = spread));
+  if (isPanel && spread > width + 20) widths.set(cell, (width = spread));
   scale = Math.min(room.width / width, room.height / height);
-  const [left, top] = [room.left + (room.width - scale * width) / 2, room.top + (room.height - scale * height) / 2];
+  const left = room.left + (room.width - scale * width) / 2;
+  // A panel hangs from the top, so that its controls stay under the pointer when its height changes.
+  const top = room.top + (isPanel ? 0 : (room.height - scale * height) / 2);
   Object.assign(frame.style, {
     width: `${width}px`,
     height: `${height}px`,

@@ -30,18 +30,24 @@ function keepKeysForControls() {
 
 // Binder ends idle kernels, and the controls of a panel would go on moving as if nothing had happened.
 function watchKernel(model, el) {
-  const first = model.widget_manager.kernel?.id;
+  const first = model.widget_manager.kernel;
+  let restarted = false;
+  const noteRestart = (_, status) => (restarted ||= status.endsWith("restarting"));
+  first?.statusChanged?.connect(noteRestart);
   const notice = Object.assign(document.createElement("div"), { className: "dynseg-notice", role: "status" });
   const remedy = document.body.dataset.voila ? "Reload the page" : "Choose Run ▸ Run All Cells";
   notice.textContent = `Python has stopped, so these controls do nothing. ${remedy} to start it again.`;
   const timer = setInterval(() => {
     const kernel = model.widget_manager.kernel;
-    const lost = kernel?.id !== first || kernel?.status === "dead" || kernel?.connectionStatus === "disconnected";
+    const lost = kernel?.id !== first?.id || kernel?.status === "dead" || kernel?.connectionStatus === "disconnected";
     const panel = el.closest(".dynseg-panel");
-    if (!lost && !el.closest(".jupyter-widgets-disconnected")) notice.remove();
+    if (!lost && !restarted) notice.remove();
     else if (panel && !panel.querySelector(".dynseg-notice")) panel.prepend(notice);
   }, 1000);
-  return () => clearInterval(timer);
+  return () => {
+    clearInterval(timer);
+    first?.statusChanged?.disconnect(noteRestart);
+  };
 }
 
 async function render({ model, el }) {

@@ -22,7 +22,7 @@ class Player {
       <button class="forward" aria-label="Step forward" title="Step forward">${icon("forward")}</button>
       <span class="label"></span><input type="range" min="0" step="1"><output></output>
       <select aria-label="Speed" title="Speed">
-        ${SPEEDS.map((s) => `<option value="${s}" ${s === 1 ? "selected" : ""}>${s}×</option>`).join("")}
+        ${SPEEDS.map((s) => `<option value="${s}">${s}×</option>`).join("")}
       </select>`;
     const part = (selector) => this.bar.querySelector(selector);
     [this.button, this.label, this.slider, this.caption, this.speed] =
@@ -35,6 +35,12 @@ class Player {
       else this.goTo(this.slider.valueAsNumber);
     };
     this.slider.onchange = () => this.stopAt(this.frame);
+    this.speed.value = model.get("speed");
+    this.speed.onchange = () => {
+      model.set("speed", Number(this.speed.value));
+      model.save_changes();
+    };
+    model.on("change:speed", () => (this.speed.value = model.get("speed")));
     model.on("change:frame", () => this.goTo(model.get("frame")));
     model.on("change:playing", () => this.follow());
   }
@@ -100,7 +106,7 @@ class Player {
   // A slow machine plays slower; it does not skip. Only rates beyond a screen's 60 Hz take longer strides.
   tick(now, due) {
     const { fps, length, loop } = this.animation;
-    const rate = fps * this.speed.value;
+    const rate = fps * this.model.get("speed");
     const stride = Math.max(1, Math.round(rate / 60));
     const period = (1000 * stride) / rate;
     if (now >= due - 4 && this.ready()) {
