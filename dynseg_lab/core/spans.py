@@ -74,3 +74,9 @@ def concatenated(parts: Sequence[Segmentation]) -> Segmentation:
     offsets = np.cumsum([0, *(part.n_frames for part in parts)])
     stops = [part.stops + offset for part, offset in zip(parts, offsets, strict=False)]
     return Segmentation(np.concatenate(stops), np.concatenate([part.labels for part in parts]))
+
+
+def covered(starts: Ints, stops: Ints, n_frames: int) -> Bools:
+    """Whether each frame lies in any of the spans."""
+    opened = np.bincount(starts, minlength=n_frames + 1) - np.bincount(stops, minlength=n_frames + 1)
+    return np.cumsum(opened)[:n_frames] > 0

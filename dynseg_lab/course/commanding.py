@@ -38,7 +38,7 @@ class Commander:
         model, before = self._model, self.pose
         phrasing = model.encoders_[model.agents_.index(INSTRUCTOR)].phrasing
         assert phrasing is not None
-        words = [phrasing.vocabulary[i] for i in phrasing.ids_in(text)]
+        words = phrasing.read(text)[0]
         try:
             reply = model.interpret(text, speaker=INSTRUCTOR)
         except InputError as error:

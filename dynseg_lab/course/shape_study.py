@@ -8,7 +8,7 @@ from dynseg_lab import semimarkov
 from dynseg_lab.core.arrays import Floats
 from dynseg_lab.core.recording import Recording
 from dynseg_lab.core.segmentation import Segmentation
-from dynseg_lab.interaction.roles import single_role
+from dynseg_lab.inputs.agent_data import one_agent
 from dynseg_lab.models.gp_hsmm import GPHSMM
 from dynseg_lab.plots.interaction.forward_table import ForwardTable
 
@@ -20,7 +20,7 @@ def features_seen(model: GPHSMM, recording: Recording) -> tuple[Floats, list[str
     """The first few standardised features that `model` makes of `recording`, and their names."""
     encoder = model.encoders_[0]
     assert encoder.projection is not None
-    features = encoder.encode(encoder.match(single_role([recording])), model.stride_).features
+    features = encoder.encode(encoder.match(one_agent([recording])), model.stride_).features
     features = features @ encoder.to_present
     count = features.shape[1]
     are_channels = np.array_equal(encoder.projection.basis, np.eye(count))
@@ -37,7 +37,7 @@ def quantity_seen(model: GPHSMM) -> str:
 
 def excerpt_frames(model: GPHSMM) -> int:
     """How much of a recording a table shows: enough for a few of the longest segments."""
-    return int(np.clip(4 * model.settings_.longest, _FEWEST_STEPS, _MOST_STEPS)) * model.stride_
+    return int(np.clip(4 * (model.max_length_ // model.stride_), _FEWEST_STEPS, _MOST_STEPS)) * model.stride_
 
 
 def tabulate(model: GPHSMM, excerpt: Recording, weight: float = 1.0) -> ForwardTable:

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from dynseg_lab.core.arrays import Bools, Floats, Ints
-from dynseg_lab.interaction.settings import Settings
-from dynseg_lab.interaction.spans import Cuts, recording_of
+from dynseg_lab.core.arrays import Floats, Ints
+from dynseg_lab.core.segmentation import Segmentation
+from dynseg_lab.core.spans import recording_of
 
 _MOST_SEGMENTS_FOR_LAGS = 400
+_LEAST_SHARE = 1e-3
 
 
 class PartnerView:
     """The partner's class at any step plus a lag. Past a recording's ends, its first or last class holds."""
 
-    def __init__(self, partner: Cuts, bounds: Ints, max_lag: int) -> None:
+    def __init__(self, partner: Segmentation, bounds: Ints, max_lag: int) -> None:
         steps = np.arange(bounds[-1])
         repeats = np.ones(len(steps), np.int64)
         repeats[bounds[:-1]] += max_lag
@@ -24,9 +25,9 @@ class PartnerView:
         self.windows = steps + 2 * max_lag * recording_of(steps, bounds)
         self.n_lags = 2 * max_lag + 1
 
-    def around_ends(self, cuts: Cuts) -> Ints:
+    def around_ends(self, segments: Segmentation) -> Ints:
         """(segments, lags) the partner's class at each segment's last step plus each lag."""
-        return sliding_window_view(self.padded, self.n_lags)[self.windows[cuts.stops - 1]]
+        return sliding_window_view(self.padded, self.n_lags)[self.windows[segments.stops - 1]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,10 @@ class Coupling:
     lags: Floats
     factors: Floats
 
+    @property
+    def max_lag(self) -> int:
+        return self.lags.shape[1] // 2
+
     def end_scores(self, view: PartnerView, classes: Ints) -> Floats:
         """The (T, len(classes)) log weights, with the lag summed out."""
         scores = np.zeros((len(view.windows), len(classes)))
@@ -51,85 +56,79 @@ class Coupling:
                 scores[:, column] = np.log(mixed[view.windows])
         return scores
 
-    def draw_lags(self, labels: Ints, seen: Ints, rng: np.random.Generator | None) -> Ints:
-        """For each segment a column of `seen`, drawn from its posterior; the likeliest without `rng`."""
-        weights = self.lags[labels] * self.factors[labels[:, None], seen]
+    def draw_lags(
+        self, segments: Segmentation, view: PartnerView, rng: np.random.Generator | None
+    ) -> tuple[Ints, Ints]:
+        """Each segment's d, drawn, or the likeliest without `rng`; and the partner's class there."""
+        around = view.around_ends(segments)
+        weights = self.lags[segments.labels] * self.factors[segments.labels[:, None], around]
         if rng is None:
-            return weights.round(12).argmax(axis=1)
-        running = np.cumsum(weights, axis=1)
-        return (running <= rng.random((len(labels), 1)) * running[:, -1:]).sum(axis=1)
+            columns = weights.round(12).argmax(axis=1)
+        else:
+            running = np.cumsum(weights, axis=1)
+            columns = (running <= rng.random((len(around), 1)) * running[:, -1:]).sum(axis=1)
+        return columns - self.max_lag, around[np.arange(len(around)), columns]
+
+
+def normal_lags(means: Floats, sigmas: Floats | float, max_lag: int) -> Floats:
+    """Equation 12: d ~ N(mean, σ²) on the steps from −D to D, a row per class. The paper's mean is 0."""
+    scaled = (np.arange(-max_lag, max_lag + 1) - means[:, None]) / np.maximum(sigmas, 0.5).reshape(-1, 1)
+    weights = np.exp(-0.5 * scaled**2)
+    weights[weights < 1e-4] = 0
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def count_links(labels: Ints, partners: Ints, n_classes: int) -> Floats:
-    """(C, C) how often each own class met each class of the partner."""
+    """N[c, c̄]: how often each own class met each class of the partner."""
     return np.bincount(labels * n_classes + partners, minlength=n_classes**2).reshape(n_classes, -1) * 1.0
 
 
-def given_partner(links: Floats, prior: float) -> Floats:
-    """Equation 20: [c, p] is the probability of own class c when the partner's is p."""
-    return (links + prior) / (links.sum(axis=0) + len(links) * prior)
+def given_partner(links: Floats, gamma: float) -> Floats:
+    """Equation 20: p(c | c̄) = (N[c, c̄] + γ) / (N[c̄] + Cγ)."""
+    return (links + gamma) / (links.sum(axis=0) + len(links) * gamma)
 
 
-def paper_coupling(links: Floats, settings: Settings) -> Coupling:
-    """Lags centred on zero, for all classes alike."""
-    centres = np.full(settings.n_classes, settings.max_lag)
-    lags = _normal_lags(centres, np.full(len(centres), settings.max_lag / 2), 2 * settings.max_lag + 1)
-    return Coupling(lags, given_partner(links, settings.coupling_prior))
-
-
-def learned_coupling(links: Floats, lags: Floats, shares: Floats, settings: Settings) -> Coupling:
-    """Equation 20 as a likelihood ratio, so that a partner who tells nothing changes nothing.
+def likelihood_ratios(links: Floats, shares: Floats, gamma: float, rest: int) -> Floats:
+    """Equation 20 turned round, p(c̄ | c) / p(c̄), so that a partner who tells nothing changes nothing.
 
     `shares` is the part of the time that the partner spends in each class. Rest answers nothing.
     """
-    prior = settings.coupling_prior * settings.n_classes
-    factors = (links / np.maximum(shares, 1e-3) + prior) / (links.sum(axis=1, keepdims=True) + prior)
-    if settings.rest >= 0:
-        factors[settings.rest] = 1
-    return Coupling(lags, factors)
+    prior = gamma * len(links)
+    ratios = (links / np.maximum(shares, _LEAST_SHARE) + prior) / (links.sum(axis=1, keepdims=True) + prior)
+    ratios[np.arange(len(links)) == rest] = 1
+    return ratios
 
 
-def find_lags(labels: Ints, seen: Ints, shares: Floats, rest: int) -> tuple[Floats, Bools]:
-    """For each class, a normal law over the lags at which it says most about the partner's class.
+def learned_lags(labels: Ints, around: Ints, shares: Floats, rest: int) -> Floats:
+    """Equation 12 centred, for each class, on the lags at which it says most about the partner's class.
 
-    A class takes the lags of the agent as a whole unless its own are clearly better. Also returns whether
-    each class says anything at all.
+    A class takes the lags of the agent as a whole unless its own are clearly better.
     """
-    n_classes, n_lags = len(shares), seen.shape[1]
+    n_classes, n_lags = len(shares), around.shape[1]
     active = np.flatnonzero(labels != rest)
     active = active[:: len(active) // _MOST_SEGMENTS_FOR_LAGS + 1]
     classes, rows = np.unique(labels[active], return_inverse=True)
-    cells = (rows[:, None] * n_lags + np.arange(n_lags)) * n_classes + seen[active]
+    cells = (rows[:, None] * n_lags + np.arange(n_lags)) * n_classes + around[active]
     met = np.bincount(cells.ravel(), minlength=len(classes) * n_lags * n_classes)
-    met, base = met.reshape(len(classes), n_lags, n_classes), np.maximum(shares, 1e-3)
+    met, base = met.reshape(len(classes), n_lags, n_classes), np.maximum(shares, _LEAST_SHARE)
     # The log Bayes factor of "this class has its own partners" (Dirichlet) against "partners come by chance".
     terms = np.cumsum(np.log1p(np.append(0, np.arange(len(active)))[:, None] / base), axis=0)
     log_factorials = np.cumsum(np.log(np.arange(len(active) + 1).clip(1)))
     evidence = terms[met, np.arange(n_classes)].sum(axis=2) - log_factorials[np.bincount(rows), None]
     # Of two lags that explain as much, as in a strictly periodic game, the shorter is the cause.
     evidence *= 1 - 0.1 * np.abs(np.linspace(-1, 1, n_lags))
-    price, overall = np.log(n_lags), evidence.sum(axis=0)
-    common = _plateau(overall)
+    common = _plateau(evidence.sum(axis=0))
     windows = np.tile(common, (n_classes, 1))
-    informative = np.zeros(n_classes, bool)
     for c, own in zip(classes, evidence, strict=True):
         shared = own[int(common[0])]
-        if own.max() > max(shared, 0) + price and own.max() > 2 * shared:
-            windows[c], informative[c] = _plateau(own), True
-        else:
-            informative[c] = overall.max() > price and shared > -0.5
-    return _normal_lags(windows[:, 0], windows[:, 1], n_lags), informative
+        if own.max() > max(shared, 0) + np.log(n_lags) and own.max() > 2 * shared:
+            windows[c] = _plateau(own)
+    return normal_lags(windows[:, 0] - n_lags // 2, windows[:, 1], n_lags // 2)
 
 
 def _plateau(evidence: Floats) -> tuple[float, float]:
-    """The centre and half the width of the run of lags that are nearly as good as the best."""
+    """The centre and a third of the width of the run of lags that are nearly as good as the best."""
     best = int(np.argmax(evidence))
     poor = np.concatenate([[-1], np.flatnonzero(evidence < 0.6 * evidence[best]), [len(evidence)]])
     before, after = poor[poor < best].max(), poor[poor > best].min()
     return (before + after) / 2, (after - before) / 3
-
-
-def _normal_lags(centres: Floats | Ints, widths: Floats, n_lags: int) -> Floats:
-    weights = np.exp(-0.5 * ((np.arange(n_lags) - centres[:, None]) / np.maximum(widths, 0.5)[:, None]) ** 2)
-    weights[weights < 1e-4] = 0
-    return weights / weights.sum(axis=1, keepdims=True)

@@ -1,161 +1,132 @@
 """The blocked Gibbs sampler (equations 13 to 18), for one agent or two."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from dynseg_lab.core.arrays import Bools, Floats, Ints
+from dynseg_lab.core.arrays import Floats, Ints
+from dynseg_lab.core.segmentation import Segmentation
+from dynseg_lab.core.spans import bounds_of, concatenated, divided
+from dynseg_lab.features.agent_encoder import Observations
 from dynseg_lab.interaction import coupling
-from dynseg_lab.interaction.agent_model import AgentModel, estimate
-from dynseg_lab.interaction.counts import Counts, tally
+from dynseg_lab.interaction.agent import AgentModel, estimate
 from dynseg_lab.interaction.coupling import Coupling, PartnerView
-from dynseg_lab.interaction.encoding import Track
-from dynseg_lab.interaction.settings import Settings
-from dynseg_lab.interaction.spans import Cuts, concatenated
+from dynseg_lab.interaction.hyperparameters import Hyperparameters
+from dynseg_lab.interaction.statistics import tally
 
 # Short recordings are scored together, up to about this many steps.
 _BLOCK_STEPS = 4096
 _DECODING_ROUNDS = 2
 
 
-@dataclass(frozen=True, eq=False)
-class Corpus:
-    """The recordings in blocks: ``blocks[agent][block]``. `edges` holds the blocks' edges, in steps."""
+class GibbsSampler:
+    """A segmentation of every recording of every agent, and the statistics that go with it.
 
-    blocks: list[list[Track]]
-    edges: Ints
-    bounds: Ints
+    Lists are indexed by agent and then by block, which is one recording or several short ones.
+    """
 
-    def divide(self, cuts: Cuts) -> list[Cuts]:
-        return [cuts.between(first, stop) for first, stop in pairwise(self.edges)]
-
-
-def in_blocks(tracks: list[Track], *, one_by_one: bool = False) -> Corpus:
-    bounds = tracks[0].bounds
-    groups = np.arange(len(bounds) - 1) if one_by_one else bounds[:-1] // _BLOCK_STEPS
-    firsts = np.append(np.unique(groups, return_index=True)[1], len(groups))
-    return Corpus(
-        [[track.part(*ends) for ends in pairwise(firsts)] for track in tracks], bounds[firsts], bounds
-    )
-
-
-@dataclass(frozen=True, eq=False)
-class Links:
-    """For each segment of one agent: its lag in steps, and the partner's class there."""
-
-    lags: Ints
-    partners: Ints
-
-
-class Chain:
-    """A segmentation of every recording of every agent, and the statistics that go with it."""
-
-    def __init__(self, corpus: Corpus, start: list[Cuts], speaks: list[bool], settings: Settings) -> None:
-        self.corpus, self.speaks, self.settings = corpus, speaks, settings
-        self.agents = range(len(start))
-        self.cuts = [corpus.divide(cuts) for cuts in start]
-        self.counts = [
-            [tally(track, cuts, settings) for track, cuts in zip(tracks, divided, strict=True)]
-            for tracks, divided in zip(corpus.blocks, self.cuts, strict=True)
+    def __init__(self, seen: list[Observations], start: list[Segmentation], given: Hyperparameters) -> None:
+        self.given, self.agents = given, range(len(seen))
+        self.blocks = [_in_blocks(own, one_by_one=given.leave_one_out) for own in seen]
+        edges = bounds_of([block.features for block in self.blocks[0]])
+        self.drawn = [divided(own, edges) for own in start]
+        self.statistics = [
+            [tally(block, own, given) for block, own in zip(blocks, drawn, strict=True)]
+            for blocks, drawn in zip(self.blocks, self.drawn, strict=True)
         ]
-        self.totals = [sum(counts[1:], counts[0]) for counts in self.counts]
+        self.totals = [sum(own[1:], own[0]) for own in self.statistics]
         self.links: dict[int, list[Floats]] = {}
 
-    def segments(self) -> list[Cuts]:
-        return [concatenated(cuts) for cuts in self.cuts]
+    def segments(self) -> list[Segmentation]:
+        """Each agent's segments, with the recordings laid end to end."""
+        return [concatenated(own) for own in self.drawn]
 
     def sweep(self, rng: np.random.Generator) -> Iterator[float]:
-        """Redraw every block of each agent in turn, yielding each one's log-likelihood.
-
-        The paper takes a recording out of the statistics before redrawing it. The default redraws all from
-        the same statistics, since a class that lives in one recording would vanish with it.
-        """
-        leave_out = self.settings.paper and len(self.corpus.edges) > 2
+        """Equation 13: redraw every block of each agent in turn, yielding each one's log-likelihood."""
+        leave_out = self.given.leave_one_out and len(self.blocks[0]) > 1
         for agent in self.agents:
-            views = self.views(agent) if self.settings.coupled else None
-            model = None if leave_out else self.model(agent, views)
-            for block, track in enumerate(self.corpus.blocks[agent]):
-                current = model or self.model(agent, views, without=block)
-                view = views[block] if views else None
-                cuts, log_likelihood = current.draw(track, view, rng)
-                if view and current.coupling:
-                    links = draw_links(current.coupling, cuts, view, rng)
-                    self.links[agent][block] = self._count(cuts, links)
-                counts = tally(track, cuts, self.settings)
-                self.totals[agent] += counts - self.counts[agent][block]
-                self.cuts[agent][block], self.counts[agent][block] = cuts, counts
+            views = self.views(agent) if self.given.coupled else None
+            for block, seen in enumerate(self.blocks[agent]):
+                if leave_out or block == 0:
+                    model = self.model(agent, views, without=block if leave_out else None)
+                segments, log_likelihood = model.draw(seen, views[block] if views else None, rng)
+                if views and model.coupling:
+                    partners = model.coupling.draw_lags(segments, views[block], rng)[1]
+                    self.links[agent][block] = self._count(segments, partners)
+                statistics = tally(seen, segments, self.given)
+                self.totals[agent] += statistics - self.statistics[agent][block]
+                self.drawn[agent][block], self.statistics[agent][block] = segments, statistics
                 yield log_likelihood
 
     def views(self, agent: int) -> list[PartnerView]:
         """What `agent` sees of its partner in each block."""
-        pairs = zip(self.cuts[1 - agent], self.corpus.blocks[agent], strict=True)
-        return [PartnerView(cuts, track.bounds, self.settings.max_lag) for cuts, track in pairs]
+        pairs = zip(self.drawn[1 - agent], self.blocks[agent], strict=True)
+        return [PartnerView(partner, seen.bounds, self.given.max_lag) for partner, seen in pairs]
 
     def model(self, agent: int, views: list[PartnerView] | None, without: int | None = None) -> AgentModel:
         """The agent's parameters, from all blocks or from all but one."""
-        counts: list[Counts] = list(self.totals)
-        classes = np.arange(self.settings.n_classes)
-        if not self.settings.paper:
-            classes = np.flatnonzero(counts[agent].steps[:, 0])
+        totals = list(self.totals)
+        classes = np.flatnonzero((totals[agent].steps[:, 0] > 0) | self.given.leave_one_out)
         if without is not None:
-            counts[agent] -= self.counts[agent][without]
-        linked = self.coupling(agent, views, without)[0] if views else None
-        return estimate(agent, counts, classes, self.speaks[agent], linked, self.settings)
+            totals[agent] -= self.statistics[agent][without]
+        linked = self._coupling(agent, views, without) if views else None
+        return estimate(agent, totals, classes, linked, self.given)
 
-    def coupling(
-        self, agent: int, views: list[PartnerView], without: int | None = None
-    ) -> tuple[Coupling, Bools]:
-        """The agent's coupling to its partner, and which of its classes depend on the partner at all."""
-        settings, n_classes = self.settings, self.settings.n_classes
-        shares = self.totals[1 - agent].steps.sum(axis=1) / self.corpus.edges[-1]
-        unlinked = np.zeros((n_classes, n_classes))
-        if settings.paper:
-            prior, informative = coupling.paper_coupling(unlinked, settings), np.ones(n_classes, bool)
+    def redraw_lags(self, agent: int, rng: np.random.Generator | None) -> tuple[Ints, Ints]:
+        """Each segment's lag, with the segments as they are, and the partner's class at that lag."""
+        views = self.views(agent)
+        linked = self._coupling(agent, views)
+        drawn = [linked.draw_lags(own, view, rng) for own, view in zip(self.drawn[agent], views, strict=True)]
+        lags, partners = zip(*drawn, strict=True)
+        self.links[agent] = list(map(self._count, self.drawn[agent], partners))
+        return np.concatenate(lags), np.concatenate(partners)
+
+    def _coupling(self, agent: int, views: list[PartnerView], without: int | None = None) -> Coupling:
+        given, drawn = self.given, self.drawn[agent]
+        shares = self.totals[1 - agent].steps.sum(axis=1) / self.totals[1 - agent].steps.sum()
+        if given.learn_lags:
+            labels = np.concatenate([own.labels for own in drawn])
+            around = np.vstack(list(map(PartnerView.around_ends, views, drawn)))
+            lags = coupling.learned_lags(labels, around, shares, given.rest)
         else:
-            labels = np.concatenate([cuts.labels for cuts in self.cuts[agent]])
-            seen = np.vstack(list(map(PartnerView.around_ends, views, self.cuts[agent])))
-            lags, informative = coupling.find_lags(labels, seen, shares, settings.rest)
-            prior = Coupling(lags, unlinked + 1)
+            lags = coupling.normal_lags(np.zeros(given.n_classes), given.max_lag / 2, given.max_lag)
         if agent not in self.links:
-            pairs = zip(self.cuts[agent], views, strict=True)
-            self.links[agent] = [
-                self._count(cuts, draw_links(prior, cuts, view, None)) for cuts, view in pairs
+            unlinked = Coupling(lags, np.ones((given.n_classes, given.n_classes)))
+            partners = [
+                unlinked.draw_lags(own, view, None)[1] for own, view in zip(drawn, views, strict=True)
             ]
-        links = sum((links for block, links in enumerate(self.links[agent]) if block != without), unlinked)
-        if settings.paper:
-            return coupling.paper_coupling(links, settings), informative
-        return coupling.learned_coupling(links, prior.lags, shares, settings), informative
+            self.links[agent] = list(map(self._count, drawn, partners))
+        links = np.sum([own for block, own in enumerate(self.links[agent]) if block != without], axis=0)
+        if given.learn_lags:
+            return Coupling(lags, coupling.likelihood_ratios(links, shares, given.coupling_prior, given.rest))
+        return Coupling(lags, coupling.given_partner(links, given.coupling_prior))
 
-    def relink(self, agent: int, views: list[PartnerView], rng: np.random.Generator | None) -> Links:
-        """Redraw the agent's lags alone."""
-        linked = self.coupling(agent, views)[0]
-        drawn = [
-            draw_links(linked, cuts, view, rng) for cuts, view in zip(self.cuts[agent], views, strict=True)
-        ]
-        self.links[agent] = list(map(self._count, self.cuts[agent], drawn))
-        return Links(np.concatenate([d.lags for d in drawn]), np.concatenate([d.partners for d in drawn]))
-
-    def _count(self, cuts: Cuts, links: Links) -> Floats:
-        return coupling.count_links(cuts.labels, links.partners, self.settings.n_classes)
+    def _count(self, segments: Segmentation, partners: Ints) -> Floats:
+        return coupling.count_links(segments.labels, partners, self.given.n_classes)
 
 
-def draw_links(linked: Coupling, cuts: Cuts, view: PartnerView, rng: np.random.Generator | None) -> Links:
-    """Each segment's lag, given the segmentation; the likeliest if there is no `rng`."""
-    seen = view.around_ends(cuts)
-    columns = linked.draw_lags(cuts.labels, seen, rng)
-    return Links(columns - view.n_lags // 2, seen[np.arange(len(seen)), columns])
+def random_segments(bounds: Ints, given: Hyperparameters, rng: np.random.Generator) -> Segmentation:
+    """The paper's start: random lengths and random classes."""
+    stops = np.cumsum(rng.integers(given.shortest, given.longest + 1, bounds[-1] // given.shortest + 1))
+    stops = np.union1d(stops[stops < bounds[-1]], bounds[1:])
+    return Segmentation(stops, rng.integers(given.n_classes, size=len(stops)))
 
 
-def decode(models: list[AgentModel], corpus: Corpus, settings: Settings) -> list[Cuts]:
-    """The best segmentation of each agent alone, then of each given the other's, in turn."""
-    found: list[list[Cuts]] = [[] for _ in models]
-    for tracks in zip(*corpus.blocks, strict=True):
-        cuts = [model.draw(track, None, None)[0] for model, track in zip(models, tracks, strict=True)]
-        for agent in [0, 1] * _DECODING_ROUNDS if settings.coupled else []:
-            view = PartnerView(cuts[1 - agent], tracks[agent].bounds, settings.max_lag)
-            cuts[agent] = models[agent].draw(tracks[agent], view, None)[0]
-        for agent, own in enumerate(cuts):
-            found[agent].append(own)
-    return [concatenated(parts) for parts in found]
+def decode(models: list[AgentModel], seen: list[Observations], *, coupled: bool = True) -> list[Segmentation]:
+    """The best segmentation of each agent alone; then, with coupling, of each given the other's, in turn."""
+    found = []
+    for block in zip(*map(_in_blocks, seen), strict=True):
+        best = [model.draw(own, None, None)[0] for model, own in zip(models, block, strict=True)]
+        if coupled and (linked := models[0].coupling):
+            for agent in [0, 1] * _DECODING_ROUNDS:
+                view = PartnerView(best[1 - agent], block[agent].bounds, linked.max_lag)
+                best[agent] = models[agent].draw(block[agent], view, None)[0]
+        found.append(best)
+    return [concatenated(parts) for parts in zip(*found, strict=True)]
+
+
+def _in_blocks(seen: Observations, *, one_by_one: bool = False) -> list[Observations]:
+    groups = seen.bounds[:-1] // (1 if one_by_one else _BLOCK_STEPS)
+    firsts = np.unique(groups, return_index=True)[1]
+    return [seen.part(first, stop) for first, stop in pairwise([*firsts, len(groups)])]

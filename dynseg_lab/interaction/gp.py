@@ -18,7 +18,7 @@ def gp_kernel(inputs: ArrayLike, width: float, amplitude: float = 1.0, offset: f
 
 
 def condition(prior: Floats, precisions: Floats) -> tuple[Floats, float]:
-    """The (n, K, K) posterior covariances of n curves, where `precisions` (n, K) is count / noise.
+    """Equations 7 and 8: n curves' (n, K, K) posterior covariances. `precisions` (n, K) is count / noise.
 
     A posterior mean is its matrix times the sums at each input, over the noise, so the cost does not depend
     on the number of observations. Also returns Σ log det(I + prior · diag(precisions)).

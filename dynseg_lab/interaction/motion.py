@@ -10,7 +10,7 @@ from dynseg_lab.interaction.gp import condition, gp_kernel, log_evidence
 
 # The noise variance, in standardised units, before any data is seen; the paper's setting keeps it.
 USUAL_NOISE = 0.1
-_OFFSET = 1.0
+_LEAST_NOISE, _OFFSET = 1e-3, 1.0
 _WIDTHS = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
 
 
@@ -63,11 +63,14 @@ class MotionModel:
 
 
 def fit_curves(
-    steps: Floats, sums: Floats, squares: Floats, width: float, noise: float | None, floor: float
+    steps: Floats, sums: Floats, squares: Floats, width: float, noise: float | None
 ) -> tuple[Floats, Floats, Floats]:
-    """`MotionModel`'s arrays: each curve's exact posterior, and its covariance unless `noise` fixes it."""
+    """Equation 7 for every class, as `MotionModel`'s arrays. Without `noise`, each learns a covariance.
+
+    The arguments are those of `Statistics`: the inputs are whole numbers, so they are all that the GP needs.
+    """
     n_classes, longest, n_features = sums.shape
-    levels = _noise_levels(steps, sums, squares, floor) if noise is None else np.full((n_classes, 1), noise)
+    levels = _noise_levels(steps, sums, squares) if noise is None else np.full((n_classes, 1), noise)
     posterior = condition(step_kernel(longest, width), steps / levels)[0] / levels[..., None]
     means, leverage = posterior @ sums, np.maximum(np.einsum("ckk->ck", posterior), 0)
     if noise is not None:
@@ -78,7 +81,7 @@ def fit_curves(
     # A class with few steps borrows its covariance from the others.
     pooled = (scatter.sum(axis=0) + USUAL_NOISE * np.eye(n_features)) / (freedom.sum() + 1)
     borrowed = n_features + 2
-    covariances = (scatter + borrowed * pooled) / (freedom + borrowed) + floor * np.eye(n_features)
+    covariances = (scatter + borrowed * pooled) / (freedom + borrowed) + _LEAST_NOISE * np.eye(n_features)
     return means, 1 + leverage, covariances
 
 
@@ -87,7 +90,7 @@ def step_kernel(longest: int, width: float) -> Floats:
     return gp_kernel(np.arange(longest), width, offset=_OFFSET)
 
 
-def likeliest_width(statistics: list[tuple[Floats, Floats, Floats]], span: float, floor: float) -> float:
+def likeliest_width(statistics: list[tuple[Floats, Floats, Floats]], span: float) -> float:
     """The kernel width with the highest marginal likelihood, given each agent's (steps, sums, squares).
 
     The candidates are fractions of `span`, the steps of a long action.
@@ -96,19 +99,19 @@ def likeliest_width(statistics: list[tuple[Floats, Floats, Floats]], span: float
     widths = np.maximum(np.array(_WIDTHS) * span, 1)
     evidence = np.zeros(len(widths))
     for steps, sums, squares in statistics:
-        levels = _noise_levels(steps, sums, squares, floor)
+        levels = _noise_levels(steps, sums, squares)
         scaled = steps / levels, sums / levels[..., None]
         evidence += [log_evidence(step_kernel(longest, width), *scaled) for width in widths]
     return float(widths[np.argmax(evidence)])
 
 
-def _noise_levels(steps: Floats, sums: Floats, squares: Floats, floor: float) -> Floats:
+def _noise_levels(steps: Floats, sums: Floats, squares: Floats) -> Floats:
     """(C, 1) the variance among each class's segments at the same step, averaged over the features."""
     explained = (np.einsum("ckd,ckd->ck", sums, sums) / np.maximum(steps, 1)).sum(axis=1)
     scatter = np.maximum(np.einsum("cii->c", squares) - explained, 0) / sums.shape[2]
     freedom = np.maximum(steps - 1, 0).sum(axis=1)
     pooled = (scatter.sum() + USUAL_NOISE) / (freedom.sum() + 1)
-    return ((scatter + 2 * pooled) / (freedom + 2) + floor)[:, None]
+    return ((scatter + 2 * pooled) / (freedom + 2) + _LEAST_NOISE)[:, None]
 
 
 @kernel

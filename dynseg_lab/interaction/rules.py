@@ -1,13 +1,28 @@
-"""Which action answers which, read from a finished segmentation of both agents."""
+"""Which action answers which, read from the bouts of both agents and held against chance."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import bdtrc
 
-from dynseg_lab.core.arrays import Floats
-from dynseg_lab.interaction.gibbs import Chain
-from dynseg_lab.interaction.spans import recording_of
+from dynseg_lab.core.arrays import Bools, Floats, Ints
+from dynseg_lab.interaction.chance import (
+    N_SHUFFLES,
+    Bouts,
+    evidence_by_window,
+    lag_windows,
+    log_ratio,
+    neighbours,
+    p_value,
+    shuffle_test,
+)
+
+SIGNIFICANCE = 0.01
+# A response this usual needs no proof that it is commoner after its action than after others.
+_NEARLY_ALWAYS = 0.75
+# An agent leads if it is ahead in this share of a rule's cases.
+_LEADING = 0.8
 
 
 @dataclass(frozen=True)
@@ -15,80 +30,139 @@ class Rule:
     """When agent number `agent` performs the class `action`, its partner follows with `response`.
 
     Attributes:
-        probability: The share of those actions that got this response.
+        count, out_of: The bouts of the action that got this response, and all of them.
         lag: Seconds from the action's start to the response's.
-        count: How often it happened.
+        together: Whether neither is reliably first.
+        surprise: In bits, the evidence of this rule alone against responses that fall anywhere.
+        p_value: The share of shuffled partners who, at any lag, show as much as the rules at this lag do.
     """
 
     agent: int
     action: int
     response: int
-    probability: float
-    lag: float
     count: int
+    out_of: int
+    lag: float
+    together: bool
+    surprise: float
+    p_value: float
+
+    @property
+    def probability(self) -> float:
+        return self.count / self.out_of
 
 
 @dataclass(frozen=True)
 class Reply:
-    """How the model takes some words.
+    """How the model takes some words or a movement.
 
     Attributes:
-        action: The class that the words most likely are.
-        response: The partner's likeliest answer to it; None if it never answered.
-        probability, lag: Those of that rule.
+        action: The class that they most likely are.
+        response: The partner's likeliest answer to it; None if there is no rule.
+        probability: That of the action times that of its rule.
+        lag: The rule's, in seconds.
+        candidates: The probability of each class that they may be, the likeliest first.
+        unknown: The words that the model has never heard, and so passed over.
     """
 
     action: int
     response: int | None
     probability: float
     lag: float
+    candidates: dict[int, float] = field(default_factory=dict, compare=False)
+    unknown: tuple[str, ...] = field(default=(), compare=False)
+
+    @property
+    def ambiguous(self) -> bool:
+        """Whether the action is less than twice as likely as all others together."""
+        return self.candidates.get(self.action, 1.0) < 2 / 3
 
 
-def find_rules(chain: Chain, onsets: Floats, step_seconds: float) -> list[Rule]:
-    """Pair each action with the partner's that its likeliest lag points to. The earlier one leads.
+def find_rules(
+    bouts: list[Bouts], alone: list[Bouts], speaks: tuple[bool, ...], fps: float
+) -> tuple[list[Rule], float]:
+    """The rules of the lag with most evidence, then of the next, while that beats the shuffled partners.
 
-    `onsets` is (2, C): the steps from the start of each class's segments to its true start.
+    Coupling draws two agents' segments towards each other, so the test has to be passed by those that each
+    has `alone`. Also returns that test's p-value.
     """
-    cuts = chain.segments()
-    starts = [own.starts + early[own.labels] for own, early in zip(cuts, onsets, strict=True)]
-    pairs = set(_pairs(chain, 0)) | {(first, second) for second, first in _pairs(chain, 1)}
-    by_classes = defaultdict(list)
-    for first, second in sorted(pairs):
-        by_classes[cuts[0].labels[first], cuts[1].labels[second]].append((first, second))
-    # Too close to call, words lead and silent movement follows.
-    doubt = chain.settings.longest / 10 * (chain.speaks[0] - chain.speaks[1])
-    rules = []
-    for classes, found in by_classes.items():
-        segments = np.array(found).T
-        lags = starts[1][segments[1]] - starts[0][segments[0]]
-        # Two agents may take turns with the same two classes, or start together and differ by chance.
-        together = np.ptp(lags) <= np.median(cuts[0].lengths[segments[0]])
-        leaders = np.full(len(lags), lags.mean() < -doubt) if together else lags < 0
-        for leader in np.unique(leaders).astype(int).tolist():
-            chosen = leaders == leader
-            count = len(np.unique(segments[leader, chosen]))
-            probability = count / np.count_nonzero(cuts[leader].labels == classes[leader])
-            lag = max(_midmean(lags[chosen]) * (-1) ** leader, 0.0) * step_seconds
-            rules.append(
-                Rule(leader, int(classes[leader]), int(classes[1 - leader]), probability, lag, count)
-            )
-    return sorted(rules, key=lambda rule: (rule.agent, rule.action, -rule.probability, rule.response))
+    observed, null = shuffle_test(alone[0], alone[1], N_SHUFFLES, 0)
+    overall = p_value(observed, null)
+    if overall > SIGNIFICANCE or min(len(own.starts) for own in bouts) < 2:
+        return [], overall
+    first, second = bouts
+    windows, (own, other, lags) = lag_windows(first, second), neighbours(first, second)
+    # Each pair as its earlier and its later bout, numbered through both agents.
+    ends = own, len(first.starts) + other
+    earlier, later = np.where(lags >= 0, ends, ends[::-1])
+    causes, effects = np.zeros((2, len(first.starts) + len(second.starts)), bool)
+    rules, free = [], np.ones(len(lags), bool)
+    while True:
+        evidence = evidence_by_window(first, second, (own[free], other[free], lags[free]), windows)
+        chance, window = max(overall, p_value(evidence.max(), null)), windows[evidence.argmax()]
+        if chance > SIGNIFICANCE:
+            break
+        known = {(rule.agent, rule.action, rule.response) for rule in rules}
+        for cases in _pairs_of_classes(first.labels[own], second.labels[other], lags, free, window):
+            rule = _rule(bouts, own[cases], other[cases], lags[cases], window, chance, speaks, fps)
+            if (rule.agent, rule.action, rule.response) in known:
+                continue
+            if _is_specific(rule, bouts[1 - rule.agent]):
+                rules.append(rule)
+            causes[earlier[cases]] = effects[later[cases]] = True
+            if rule.together:
+                causes[later[cases]] = effects[earlier[cases]] = True
+                free &= ~np.isin(earlier, [earlier[cases], later[cases]])
+        # An action has one cause. And from an answer to the next question is only the cycle going round.
+        free &= ~effects[later] & ~(effects[earlier] & causes[later]) & ~_inside(lags, window)
+    return sorted(
+        rules, key=lambda rule: (rule.agent, rule.action, -rule.probability, rule.response)
+    ), overall
 
 
-def _pairs(chain: Chain, agent: int) -> list[tuple[int, int]]:
-    """(own segment, partner's segment) wherever neither rests and the own class depends on the partner."""
-    views, bounds, rest = chain.views(agent), chain.corpus.bounds, chain.settings.rest
-    own, partner = chain.segments()[agent], chain.segments()[1 - agent]
-    links, informative = chain.relink(agent, views, None), chain.coupling(agent, views)[1]
-    recording = recording_of(own.stops - 1, bounds)
-    steps = np.clip(own.stops - 1 + links.lags, bounds[recording], bounds[recording + 1] - 1)
-    linked = np.flatnonzero((own.labels != rest) & (links.partners != rest) & informative[own.labels])
-    return list(
-        zip(linked.tolist(), np.searchsorted(partner.stops, steps[linked], "right").tolist(), strict=True)
+def _inside(lags: Floats, window: Floats) -> Bools:
+    return (window[0] <= lags) & (lags < window[1])
+
+
+def _pairs_of_classes(own: Ints, other: Ints, lags: Floats, free: Bools, window: Floats) -> Iterator[Bools]:
+    """The cases of each pair that meets in the window. Those just outside it count too."""
+    inside, near = (
+        free & _inside(lags, window),
+        free & _inside(lags, window + np.ptp(window) * np.array([-1, 1])),
     )
+    for i, j in sorted(set(zip(own[inside], other[inside], strict=True))):
+        yield near & (own == i) & (other == j)
 
 
-def _midmean(values: Floats) -> float:
-    """The mean of the middle half: finer than one step, and deaf to stray pairs."""
-    ordered = np.sort(values)
-    return float(ordered[len(ordered) // 4 : len(ordered) - len(ordered) // 4].mean())
+def _rule(
+    bouts: list[Bouts],
+    own: Ints,
+    other: Ints,
+    lags: Floats,
+    window: Floats,
+    chance: float,
+    speaks: tuple[bool, ...],
+    fps: float,
+) -> Rule:
+    ordered = np.sort(lags)
+    # The mean of the middle half is finer than one step, and deaf to stray pairs.
+    lag = float(ordered[len(lags) // 4 : len(lags) - len(lags) // 4].mean())
+    together = np.mean(np.sign(lag) * lags > np.gcd(bouts[0].step, bouts[1].step) / 2) < _LEADING
+    leader = int(lag < 0)
+    if speaks[0] != speaks[1] and (together or abs(lag) < np.median(bouts[0].lengths[own]) / 5):
+        leader = int(speaks[1])  # Too close to call, words lead and silent movement follows.
+    elif together:
+        leader = 0
+    classes = int(bouts[0].labels[own[0]]), int(bouts[1].labels[other[0]])
+    action, response = classes[leader], classes[1 - leader]
+    count, out_of = min(len(set(own)), len(set(other))), int(bouts[leader].counts[action])
+    width = max(np.ptp(window), np.ptp(lags)) / bouts[0].n_frames.sum()
+    surprise = log_ratio(count, out_of, int(bouts[1 - leader].counts[response]), width) / np.log(2)
+    return Rule(leader, action, response, count, out_of, abs(lag) / fps, bool(together), surprise, chance)
+
+
+def _is_specific(rule: Rule, responder: Bouts) -> bool:
+    """A partner who answers on time but at random has no rules."""
+    share = responder.counts[rule.response] / len(responder.labels)
+    beyond_chance = bdtrc(rule.count - 1, rule.out_of, share) < SIGNIFICANCE
+    return rule.count > 1 and (rule.probability >= _NEARLY_ALWAYS or bool(beyond_chance))

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from dynseg_lab.interaction.movements import ClassCurve
-from dynseg_lab.interaction.roles import Role, single_role
-from dynseg_lab.models.gp_base import BaseGPHSMM
+from dynseg_lab.inputs.agent_data import AgentData, one_agent
+from dynseg_lab.interaction.curves import ClassCurve
+from dynseg_lab.models.gp.base import BaseGPHSMM
 
 
 class GPHSMM(BaseGPHSMM):
@@ -37,8 +37,10 @@ class GPHSMM(BaseGPHSMM):
         cancelled_, notes_: Whether the fit was cut short, and what else is worth knowing about it.
 
     Example:
+        >>> games = dl.datasets.simulate_flag_games()
         >>> model = GPHSMM(n_classes=5).fit([game["performer"].motion for game in games])
-        >>> model.class_names_
+        >>> sorted(model.class_names_)[:3]
+        ['red_y falls by 1', 'red_y rises by 1', 'rest']
     """
 
     kind = "GPHSMM"
@@ -71,9 +73,15 @@ class GPHSMM(BaseGPHSMM):
         self._check_fitted()
         return self.encoders_[0].features
 
+    @property
+    def channels_(self) -> tuple[str, ...]:
+        """The names that new data is matched by; empty if the channels had none."""
+        self._check_fitted()
+        return projection.channels if (projection := self.encoders_[0].projection) else ()
+
     def class_curves(self) -> dict[int, ClassCurve]:
         """Each class's mean curve and band, in the data's units."""
         return self._curves(0)
 
-    def _roles(self, data: Any, *, fitted: bool) -> list[Role]:
-        return [single_role(data)]
+    def _agents(self, data: Any, *, fitted: bool) -> list[AgentData]:
+        return [one_agent(data)]

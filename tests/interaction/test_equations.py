@@ -9,24 +9,24 @@ from scipy.stats import chisquare, multivariate_normal, norm
 
 import dynseg_lab as dl
 from dynseg_lab import semimarkov
+from dynseg_lab.core.recording import UNLABELLED
+from dynseg_lab.core.segmentation import Segmentation
+from dynseg_lab.features.agent_encoder import Observations
 from dynseg_lab.interaction import gp_posterior
-from dynseg_lab.interaction.agent_model import estimate
-from dynseg_lab.interaction.counts import UNLABELLED, tally
-from dynseg_lab.interaction.coupling import PartnerView, paper_coupling
-from dynseg_lab.interaction.encoding import Track
-from dynseg_lab.interaction.gibbs import Chain, draw_links, in_blocks
+from dynseg_lab.interaction.agent import estimate
+from dynseg_lab.interaction.coupling import Coupling, PartnerView, given_partner, normal_lags
+from dynseg_lab.interaction.gibbs import GibbsSampler
 from dynseg_lab.interaction.gp import log_evidence
+from dynseg_lab.interaction.hyperparameters import Hyperparameters
 from dynseg_lab.interaction.motion import MotionModel
-from dynseg_lab.interaction.settings import Settings
-from dynseg_lab.interaction.spans import Cuts
+from dynseg_lab.interaction.statistics import tally
 
 C, K, D, W, NOISE, WIDTH, PHI, LAMBDA, GAMMA = 2, 3, 1, 3, 0.7, 1.5, 0.4, 0.6, 0.8
-PAPER = Settings(
-    **{"n_classes": C, "n_words": W, "stride": 1, "shortest": 1, "longest": K, "max_lag": D, "rest": -1},
-    **{"paper": True, "coupled": True, "kernel_width": WIDTH, "noise": NOISE, "pooled_motion": False},
-    **{"floors": (0, 0), "weights": (1, 1), "slips": None},
-    **{"word_prior": PHI, "transition_prior": LAMBDA, "coupling_prior": GAMMA},
-)
+PAPER = Hyperparameters(C, W, 1, K, D, (True, True), WIDTH, NOISE, PHI, LAMBDA, GAMMA)
+
+
+def paper_coupling(links):
+    return Coupling(normal_lags(np.zeros(C), D / 2, D), given_partner(links, GAMMA))
 
 
 def covariance(a, b, width, amplitude=1.0, offset=1.0):
@@ -42,6 +42,7 @@ def textbook(x, y, grid, noise, *kernel):
 
 @pytest.mark.parametrize("noise", [1e-4, 0.3])
 @pytest.mark.parametrize("n_points", [0, 1, 200])
+@pytest.mark.oracle
 def test_gp_posterior_equals_the_textbook_formula(n_points, noise):
     rng = np.random.default_rng(n_points)
     x, y, grid = rng.integers(13, size=n_points) * 1.0, rng.normal(size=n_points), np.linspace(-2, 15, 35)
@@ -52,6 +53,7 @@ def test_gp_posterior_equals_the_textbook_formula(n_points, noise):
     np.testing.assert_allclose(found.draw(4000).std(axis=0), found.spread, rtol=0.1, atol=1e-4)
 
 
+@pytest.mark.oracle
 def test_evidence_ranks_kernels_as_the_marginal_likelihood_does():
     rng = np.random.default_rng(0)
     x, steps = rng.integers(7, size=40), np.arange(7)
@@ -63,6 +65,7 @@ def test_evidence_ranks_kernels_as_the_marginal_likelihood_does():
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1, 1), (2, 1, 2, 1), (7, 3, 5, 2), (24, 5, 17, 3), (41, 9, 33, 6)])
+@pytest.mark.oracle
 def test_segment_table_sums_normal_densities(shape):
     frames, classes, longest, features = shape
     rng = np.random.default_rng(0)
@@ -79,6 +82,7 @@ def test_segment_table_sums_normal_densities(shape):
             np.testing.assert_allclose(table[k:, c, k], running)
 
 
+@pytest.mark.oracle
 def test_a_step_given_its_past_has_the_joint_density_over_the_pasts():
     rng = np.random.default_rng(0)
     roots, x = rng.normal(size=(3, 5, 5)), rng.normal(size=(9, 5))
@@ -94,20 +98,23 @@ def test_a_step_given_its_past_has_the_joint_density_over_the_pasts():
             np.testing.assert_allclose(table[k:, c, k], running)
 
 
+@pytest.mark.oracle
 def test_unlabelled_segments_count_for_nothing():
-    track = random_track(np.random.default_rng(0), [0, 5, 8, 14])
-    whole = tally(track, Cuts(np.array([2, 5, 8, 11, 14]), np.array([1, 0, UNLABELLED, 0, 1])), PAPER)
-    first = tally(track.part(0, 1), Cuts(np.array([2, 5]), np.array([1, 0])), PAPER)
-    last = tally(track.part(2, 3), Cuts(np.array([3, 6]), np.array([0, 1])), PAPER)
+    track = random_observations(np.random.default_rng(0), [0, 5, 8, 14])
+    whole = tally(track, Segmentation(np.array([2, 5, 8, 11, 14]), np.array([1, 0, UNLABELLED, 0, 1])), PAPER)
+    first = tally(track.part(0, 1), Segmentation(np.array([2, 5]), np.array([1, 0])), PAPER)
+    last = tally(track.part(2, 3), Segmentation(np.array([3, 6]), np.array([0, 1])), PAPER)
     for name, counts in vars(first + last).items():
         np.testing.assert_allclose(getattr(whole, name), counts, err_msg=name)
 
 
-def random_track(rng, bounds):
+def random_observations(rng, bounds):
     steps = np.sort(rng.choice(bounds[-1], bounds[-1] // 2, replace=False))
     silent = np.zeros(bounds[-1], np.int64)
     features = rng.normal(size=(bounds[-1], 2))
-    return Track(np.array(bounds), features, silent, silent > 0, steps, rng.integers(W, size=len(steps)))
+    return Observations(
+        np.array(bounds), features, silent, silent > 0, steps, rng.integers(W, size=len(steps))
+    )
 
 
 class Problem:
@@ -115,12 +122,12 @@ class Problem:
 
     def __init__(self, frames):
         rng = np.random.default_rng(1)
-        self.seen, self.new = random_track(rng, [0, 12]), random_track(rng, [0, frames])
-        self.cuts = Cuts(np.array([2, 5, 6, 9, 12]), np.array([0, 1, 1, 0, 1]))
+        self.seen, self.new = random_observations(rng, [0, 12]), random_observations(rng, [0, frames])
+        self.cuts = Segmentation(np.array([2, 5, 6, 9, 12]), np.array([0, 1, 1, 0, 1]))
         self.links, self.partner = np.array([[4.0, 1], [0, 3]]), np.arange(frames) // 2 % C
-        counts, coupling = [tally(self.seen, self.cuts, PAPER)], paper_coupling(self.links, PAPER)
-        self.model = estimate(0, counts, np.arange(C), True, coupling, PAPER)
-        self.view = PartnerView(Cuts(np.arange(frames) + 1, self.partner), self.new.bounds, D)
+        counts, coupling = [tally(self.seen, self.cuts, PAPER)], paper_coupling(self.links)
+        self.model = estimate(0, counts, np.arange(C), coupling, PAPER)
+        self.view = PartnerView(Segmentation(np.arange(frames) + 1, self.partner), self.new.bounds, D)
 
     def transition(self, before, c):
         labels = [None, *self.cuts.labels]
@@ -141,6 +148,7 @@ class Problem:
         return p * norm.pdf(d, 0, D / 2) / norm.pdf(range(-D, D + 1), 0, D / 2).sum()
 
 
+@pytest.mark.oracle
 def test_forward_pass_equals_equation_18_summed_literally():
     problem, A = Problem(9), np.zeros((10, K + 1, C, 2 * D + 1))
     states = list(itertools.product(range(1, K + 1), range(C), range(-D, D + 1)))
@@ -173,7 +181,7 @@ def test_draws_of_segments_classes_and_lags_match_the_enumerated_posterior():
     exact, rng, drawn = dict(paths(0, None)), np.random.default_rng(0), Counter()
     for _ in range(n_draws):
         cuts, _ = problem.model.draw(problem.new, problem.view, rng)
-        lags = draw_links(problem.model.coupling, cuts, problem.view, rng).lags
+        lags = problem.model.coupling.draw_lags(cuts, problem.view, rng)[0]
         drawn[tuple(zip(cuts.stops.tolist(), cuts.labels.tolist(), lags.tolist(), strict=True))] += 1
     expected = n_draws * np.array(list(exact.values())) / sum(exact.values())
     observed, common = np.array([drawn[path] for path in exact]), expected > 5
@@ -182,18 +190,19 @@ def test_draws_of_segments_classes_and_lags_match_the_enumerated_posterior():
     assert chisquare(*pooled).pvalue > 0.001
 
 
+@pytest.mark.oracle
 def test_the_paper_takes_a_recording_out_of_every_statistic():
     rng = np.random.default_rng(0)
-    tracks = [random_track(rng, [0, 6, 12]) for _ in range(2)]
-    start = [Cuts(np.arange(2, 13, 2), rng.integers(C, size=6)) for _ in range(2)]
-    chain = Chain(in_blocks(tracks, one_by_one=True), start, [True, True], PAPER)
+    tracks = [random_observations(rng, [0, 6, 12]) for _ in range(2)]
+    start = [Segmentation(np.arange(2, 13, 2), rng.integers(C, size=6)) for _ in range(2)]
+    chain = GibbsSampler(tracks, start, PAPER)
     list(chain.sweep(rng))
     found = chain.model(0, chain.views(0), without=1)
     counts = [
-        tally(tracks[0].part(0, 1), chain.cuts[0][0], PAPER),
+        tally(tracks[0].part(0, 1), chain.drawn[0][0], PAPER),
         tally(tracks[1], chain.segments()[1], PAPER),
     ]
-    fresh = estimate(0, counts, np.arange(C), True, paper_coupling(chain.links[0][0], PAPER), PAPER)
+    fresh = estimate(0, counts, np.arange(C), paper_coupling(chain.links[0][0]), PAPER)
     for name in ("words", "transition", "initial"):
         np.testing.assert_allclose(getattr(found, name), getattr(fresh, name))
     np.testing.assert_allclose(found.motion.means, fresh.motion.means, atol=1e-12)

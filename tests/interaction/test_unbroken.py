@@ -100,9 +100,12 @@ def test_dynamics_are_saved_predicted_and_shown_in_the_datas_units(tmp_path):
     )
     for c, curve in model.class_curves().items():
         np.testing.assert_allclose(curve.spread.mean(axis=0), values[labels == c].std(axis=0), rtol=0.15)
-        _, channel, _, _, speed, *_ = model.class_names_[c].split()
-        steps = np.diff(values[:, int(channel) - 1])[labels[1:] == c]
-        assert float(speed) == pytest.approx(100 * np.sqrt(np.mean(steps**2)), rel=0.15)
+        _, channel, *words = model.class_names_[c].split()
+        own = values[:, int(channel) - 1]
+        period = 2 * np.pi * own[labels == c].std() / np.diff(own)[labels[1:] == c].std() / 100
+        assert words[0] == "swings" and float(words[words.index("every") + 1]) == pytest.approx(
+            period, rel=0.5
+        )
 
 
 @pytest.mark.parametrize("features", ["positions", "velocities", "dynamics"])

@@ -12,9 +12,9 @@ from dynseg_lab.core.agents import Interaction
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.datasets.flag_game import INSTRUCTOR, PERFORMER, FlagGame
-from dynseg_lab.interaction.parameters import MOST_CLASSES
 from dynseg_lab.metrics import match_labels
 from dynseg_lab.models.coupled import CoupledGPHSMM
+from dynseg_lab.models.gp.parameters import MOST_CLASSES
 from dynseg_lab.plots.animation import Animation
 from dynseg_lab.plots.interaction.flag_stage import HEIGHT, FlagStage, poses_at
 from dynseg_lab.plots.interaction.game_sheet import GameSheet, Names

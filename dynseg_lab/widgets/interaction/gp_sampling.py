@@ -115,7 +115,7 @@ def gibbs_sweeps(data: Data = None, model: GPHSMM | None = None) -> Panel:
         history, seen = list(fitted.history_), [features_seen(fitted, each) for each in recordings]
         has_truth = all(each.truth is not None for each in recordings)
         animation = plot.show(history, _true_row(recordings, fitted) if has_truth else {})
-        steps = {"stride": fitted.stride_, "longest": fitted.settings_.longest}
+        steps = {"stride": fitted.stride_, "longest": fitted.max_length_ // fitted.stride_}
         features, quantity = [values for values, _ in seen], quantity_seen(fitted)
         plot.show_classes(animation, history, features, names=seen[0][1], quantity=quantity, **steps)
         view.animation = animation

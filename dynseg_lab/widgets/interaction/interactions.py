@@ -11,7 +11,7 @@ from dynseg_lab.core.errors import InputError, check_count
 from dynseg_lab.core.fitting import Progress, ProgressCallback
 from dynseg_lab.course.game_study import count_at_lags, trial_score
 from dynseg_lab.datasets.flag_game import FlagGame, simulate_flag_games
-from dynseg_lab.interaction.roles import coupled_roles
+from dynseg_lab.inputs.agent_data import two_agents
 from dynseg_lab.models.coupled import CoupledGPHSMM
 from dynseg_lab.plots.interaction.coupling_trial import TrialPlot
 from dynseg_lab.plots.interaction.game_board import GameBoard, GameFit, recolored
@@ -190,7 +190,7 @@ def coupling_trial(n_seeds: int = 3, **settings: float) -> Panel:
 def _listed(games: Games) -> list[Interaction]:
     if games is None:
         return list(simulate_flag_games())
-    coupled_roles(games)
+    two_agents(games)
     return [games] if isinstance(games, Interaction) else list(games)
 
 

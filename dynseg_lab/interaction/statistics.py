@@ -5,16 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynseg_lab.core.arrays import Floats, Ints, kernel
-from dynseg_lab.interaction.encoding import Track
-from dynseg_lab.interaction.settings import Settings
-from dynseg_lab.interaction.spans import Cuts
-
-# The label of segments that count for nothing.
-UNLABELLED = -1
+from dynseg_lab.core.recording import UNLABELLED
+from dynseg_lab.core.segmentation import Segmentation
+from dynseg_lab.features.agent_encoder import Observations
+from dynseg_lab.interaction.hyperparameters import Hyperparameters
 
 
 @dataclass(frozen=True, eq=False)
-class Counts:
+class Statistics:
     """For C classes, K steps within a segment, D features and W words.
 
     Attributes:
@@ -34,30 +32,30 @@ class Counts:
     transitions: Floats
     lengths: Floats
 
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(*map(np.add, vars(self).values(), vars(other).values()))
+    def __add__(self, other: "Statistics") -> "Statistics":
+        return Statistics(*map(np.add, vars(self).values(), vars(other).values()))
 
-    def __sub__(self, other: "Counts") -> "Counts":
-        return Counts(*map(np.subtract, vars(self).values(), vars(other).values()))
+    def __sub__(self, other: "Statistics") -> "Statistics":
+        return Statistics(*map(np.subtract, vars(self).values(), vars(other).values()))
 
 
-def tally(track: Track, cuts: Cuts, settings: Settings) -> Counts:
-    classes, longest, n_features = settings.n_classes, settings.longest, track.features.shape[1]
-    counts = Counts(
+def tally(seen: Observations, segments: Segmentation, given: Hyperparameters) -> Statistics:
+    classes, longest, n_features = given.n_classes, given.longest, seen.features.shape[1]
+    counts = Statistics(
         np.zeros((classes, longest)),
         np.zeros((classes, longest, n_features)),
         np.zeros((classes, n_features, n_features)),
-        np.zeros((classes, settings.n_words)),
+        np.zeros((classes, given.n_words)),
         np.zeros((classes, 2)),
         np.zeros((classes + 1, classes)),
         np.zeros((classes, longest)),
     )
     _tally(
-        track.features,
-        track.speaking,
-        cuts.stops,
-        cuts.labels,
-        track.bounds,
+        seen.features,
+        seen.speaking,
+        segments.stops,
+        segments.labels,
+        seen.bounds,
         counts.steps,
         counts.sums,
         counts.squares,
@@ -65,9 +63,9 @@ def tally(track: Track, cuts: Cuts, settings: Settings) -> Counts:
         counts.transitions,
         counts.lengths,
     )
-    if len(track.word_ids):
-        speakers = cuts.labels[np.searchsorted(cuts.stops, track.word_steps, side="right")]
-        np.add.at(counts.words, (speakers, track.word_ids), speakers != UNLABELLED)
+    if len(seen.word_ids):
+        speakers = segments.labels[np.searchsorted(segments.stops, seen.word_steps, side="right")]
+        np.add.at(counts.words, (speakers, seen.word_ids), speakers != UNLABELLED)
     return counts
 
 

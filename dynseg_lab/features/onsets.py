@@ -1,6 +1,7 @@
 """When a movement really starts. A smooth one begins below the noise, so its segment starts late."""
 
 import numpy as np
+from scipy.special import betainc, betaincinv
 
 from dynseg_lab.core.arrays import Floats, Ints
 
@@ -15,8 +16,6 @@ def find_onsets(values: Floats, classes: list[tuple[Ints, Ints, Ints]]) -> Float
     A class is the (starts, stops, earliest usable frames) of its segments. Their mean path is timed where
     it is steep, and followed back along the speed profile that suits the agent's classes together.
     """
-    from scipy.special import betainc, betaincinv
-
     reach = _HALF / (_HALF - betaincinv(_ORDERS, _ORDERS, _EARLY))
     misfit, halves, spans, limits = np.zeros(len(_ORDERS)), [], [], []
     for starts, stops, earliest in classes:

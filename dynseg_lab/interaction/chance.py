@@ -1,0 +1,224 @@
+"""Whether two agents' actions go together more than they do with a shuffled partner."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from dynseg_lab.core.arrays import Floats, Ints, kernel
+from dynseg_lab.core.errors import InputError, check_count
+from dynseg_lab.core.segmentation import Segmentation
+from dynseg_lab.core.spans import concatenated, recording_of, runs
+
+N_SHUFFLES = 199
+# Few enough to keep the partner's own order and rhythm, and enough for one short game to have many shuffles.
+_N_BLOCKS = 6
+# Lags are as uneven as they are long, so the edges of their windows grow in proportion.
+_EDGE_RATIO, _WINDOW_SPANS, _FINEST_WINDOW = 1.4, (1, 2, 4, 8), 1 / 50
+# In nats: what a pair of classes must show before it adds anything, since there are many pairs.
+_PRICE_PER_PAIR = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Bouts:
+    """One agent's runs of a class, in order. Rest is none, nor is a run that its recording opens in.
+
+    Attributes:
+        recordings, starts: Where each begins, in frames of its recording.
+        n_frames: The length of each recording.
+        step: The frames to which the starts were rounded.
+    """
+
+    recordings: Ints
+    starts: Floats
+    lengths: Ints
+    labels: Ints
+    n_frames: Ints
+    step: int
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.labels, minlength=1)
+
+    @cached_property
+    def _turns(self) -> tuple[Floats, Ints]:
+        """The frames from each bout to the next, round its recording; and the recording's first bout."""
+        firsts = np.searchsorted(self.recordings, self.recordings)
+        is_last = np.diff(self.recordings, append=-1) != 0
+        following = np.where(
+            is_last, self.starts[firsts] + self.n_frames[self.recordings], np.roll(self.starts, -1)
+        )
+        return following - self.starts, firsts
+
+    def shuffled(self, rng: np.random.Generator) -> "Bouts":
+        """The same turns, cut into a few blocks that are shifted past each other.
+
+        Each recording keeps its first start, so a shuffle shares all that comes of a common start and tempo.
+        """
+        cuts = np.sort(rng.permutation(len(self.starts) - 1)[: _N_BLOCKS - 1])
+        blocks = np.searchsorted(cuts, np.arange(len(self.starts)))
+        order = np.argsort(rng.random(_N_BLOCKS)[blocks], kind="stable")
+        turns, firsts = self._turns
+        elapsed = np.cumsum(turns[order]) - turns[order]
+        starts = self.starts[firsts] + elapsed - elapsed[firsts]
+        return Bouts(
+            self.recordings, starts, self.lengths[order], self.labels[order], self.n_frames, self.step
+        )
+
+
+def bouts_of(segments: Segmentation, bounds: Ints, rest: int) -> Bouts:
+    """`segments` covers the recordings laid end to end, in frames."""
+    whole = runs(segments, bounds)
+    recordings = recording_of(whole.starts, bounds)
+    starts = whole.starts - bounds[recordings]
+    kept = (whole.labels != rest) & (whole.labels >= 0) & (starts > 0)
+    own = recordings[kept], starts[kept] * 1.0, whole.lengths[kept], whole.labels[kept]
+    return Bouts(*own, np.diff(bounds), int(np.gcd.reduce(starts)))
+
+
+def neighbours(first: Bouts, second: Bouts) -> tuple[Ints, Ints, Floats]:
+    """The pairs of two agents' bouts with no other start between theirs, and how far the first leads."""
+    starts = np.concatenate([first.starts, second.starts])
+    recordings = np.concatenate([first.recordings, second.recordings])
+    order = np.lexsort((starts, recordings))
+    own, other = np.minimum(order[:-1], order[1:]), np.maximum(order[:-1], order[1:])
+    paired = (own < len(first.starts)) & (other >= len(first.starts)) & (recordings[own] == recordings[other])
+    own, other = own[paired], other[paired]
+    return own, other - len(first.starts), starts[other] - starts[own]
+
+
+def lag_windows(first: Bouts, second: Bouts) -> Floats:
+    """(n, 2) ranges of lag, narrow and wide, of either sign, up to twice the time between an agent's bouts."""
+    cycle = first.n_frames.sum() / min(len(first.starts), len(second.starts))
+    edges = [max(np.gcd(first.step, second.step), _FINEST_WINDOW * cycle) / 2]
+    while edges[-1] < 2 * cycle:
+        edges.append(max(edges[-1] + 2 * edges[0], _EDGE_RATIO * edges[-1]))
+    both = np.append(-np.array(edges[::-1]), edges)
+    return np.vstack([np.column_stack([both[:-span], both[span:]]) for span in _WINDOW_SPANS])
+
+
+def evidence_by_window(
+    first: Bouts, second: Bouts, pairs: tuple[Ints, Ints, Floats], windows: Floats
+) -> Floats:
+    """In nats, summed over the pairs of classes that meet at such a lag more often than chance has them."""
+    own, other, lags = pairs
+    duration = float(first.n_frames.sum())
+    return _evidence(
+        first.labels[own], second.labels[other], lags, first.counts, second.counts, windows, duration
+    )
+
+
+@kernel
+def log_ratio(hits: int, n_actions: int, n_responses: int, width: float) -> float:
+    """The binomial log-likelihood ratio of `hits` against responses that fall anywhere.
+
+    `width` is the window's share of all the time.
+    """
+    share, chance = min(hits / n_actions, 1 - 1e-12), -np.expm1(-n_responses * width)
+    if share <= chance:
+        return 0.0
+    return n_actions * (share * np.log(share / chance) + (1 - share) * np.log((1 - share) / (1 - chance)))
+
+
+@kernel
+def _evidence(
+    own: Ints, other: Ints, lags: Floats, n_own: Ints, n_other: Ints, windows: Floats, duration: float
+) -> Floats:
+    evidence, hits = np.zeros(len(windows)), np.zeros((len(n_own), len(n_other)), np.int64)
+    for w in range(len(windows)):
+        low, high = windows[w, 0], windows[w, 1]
+        for pair in range(len(lags)):
+            if low <= lags[pair] < high:
+                hits[own[pair], other[pair]] += 1
+        for pair in range(len(lags)):
+            i, j = own[pair], other[pair]
+            if hits[i, j] > 1:
+                leading, following = (n_own[i], n_other[j]) if low + high >= 0 else (n_other[j], n_own[i])
+                ratio = log_ratio(hits[i, j], leading, following, (high - low) / duration)
+                evidence[w] += max(ratio - _PRICE_PER_PAIR, 0.0)
+            hits[i, j] = 0
+    return evidence
+
+
+def shuffle_test(first: Bouts, second: Bouts, n_shuffles: int, seed: int) -> tuple[float, Floats]:
+    """The evidence in the best window, for the real partner and for each shuffle, which has its own best."""
+    if min(len(first.starts), len(second.starts)) < 2:
+        return 0.0, np.zeros(n_shuffles)
+    windows, rng = lag_windows(first, second), np.random.default_rng(seed)
+    partners = (second.shuffled(rng) if i else second for i in range(1 + n_shuffles))
+    best = [evidence_by_window(first, each, neighbours(first, each), windows).max() for each in partners]
+    return float(best[0]), np.array(best[1:])
+
+
+def p_value(observed: float, null: Floats) -> float:
+    return float((1 + np.sum(null >= observed - 1e-9)) / (1 + len(null)))
+
+
+@dataclass(frozen=True, eq=False)
+class ChanceTest:
+    """The result of `chance_test`.
+
+    Attributes:
+        observed: The evidence for rules, in nats, at the lag that suits the two agents best.
+        null: The same for each shuffle of the second agent.
+    """
+
+    observed: float
+    null: Floats
+    _segmentations: Sequence[Mapping[str, Segmentation]]
+    _partner: Bouts
+    _rest: int
+    _seed: int
+
+    @property
+    def p_value(self) -> float:
+        """The share of partners, the real one included, with as much evidence as the real one."""
+        return p_value(self.observed, self.null)
+
+    def shuffled(self, index: int) -> list[dict[str, Segmentation]]:
+        """The segmentations behind ``null[index]``. Frames in no bout have the class of rest, or −1."""
+        rng, bouts = np.random.default_rng(self._seed), self._partner
+        for _ in range(range(len(self.null))[index] + 1 if len(bouts.starts) > 1 else 0):
+            bouts = self._partner.shuffled(rng)
+        frames = [np.full(n_frames, self._rest) for n_frames in bouts.n_frames]
+        for i, start in enumerate(bouts.starts.astype(int)):
+            frames[bouts.recordings[i]][start : start + bouts.lengths[i]] = bouts.labels[i]
+        name, shown = list(self._segmentations[0])[1], []
+        for found, labels in zip(self._segmentations, frames, strict=True):
+            own = Segmentation.from_frame_labels(labels)
+            shown.append({**found, name: replace(found[name], stops=own.stops, labels=own.labels)})
+        return shown
+
+
+def chance_test(
+    segmentations: Sequence[Mapping[str, Segmentation]],
+    *,
+    rest: int | None = None,
+    n_shuffles: int = N_SHUFFLES,
+    random_state: int = 0,
+) -> ChanceTest:
+    """Test two agents' segments, such as a `CoupledGPHSMM`'s ``segmentations_``, against shuffled partners.
+
+    Example:
+        >>> model = dl.CoupledGPHSMM(9, coupling=False).fit(dl.datasets.simulate_flag_games())
+        >>> chance_test(model.segmentations_, rest=model.rest_class_).p_value
+        0.005
+    """
+    check_count("n_shuffles", n_shuffles)
+    check_count("random_state", random_state, least=0)
+    listed = [segmentations] if isinstance(segmentations, Mapping) else list(segmentations)
+    names = list(listed[0]) if listed and isinstance(listed[0], Mapping) else []
+    if len(names) != 2 or not all(
+        isinstance(found, Mapping) and set(found) == set(names) for found in listed
+    ):
+        raise InputError("chance_test needs, for each interaction, a dict of the two agents' segmentations.")
+    lengths = np.array([[found[name].n_frames for found in listed] for name in names])
+    if (lengths[0] != lengths[1]).any():
+        raise InputError(f"The two agents need the same numbers of frames; got {lengths.tolist()}.")
+    bounds, rest = np.append(0, np.cumsum(lengths[0])), -1 if rest is None else rest
+    sides = [concatenated([found[name] for found in listed]) for name in names]
+    first, second = (bouts_of(own, bounds, rest) for own in sides)
+    return ChanceTest(
+        *shuffle_test(first, second, n_shuffles, random_state), listed, second, rest, random_state
+    )

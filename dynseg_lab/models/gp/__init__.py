@@ -1,0 +1,1 @@
+"""What `GPHSMM` and `CoupledGPHSMM` share. `base.BaseGPHSMM.fit` leads through the rest."""

@@ -1,0 +1,216 @@
+"""From the data and the options to all that the sampler needs: encoders, a start and hyperparameters."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dynseg_lab.core.arrays import Ints
+from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.fitting import Stages
+from dynseg_lab.core.segmentation import Segmentation
+from dynseg_lab.core.spans import block_edges, split_longer
+from dynseg_lab.features.agent_encoder import AgentEncoder, Observations, learn_projection
+from dynseg_lab.features.smoothing import best_width
+from dynseg_lab.inputs.agent_data import AgentData
+from dynseg_lab.interaction.agent import estimate
+from dynseg_lab.interaction.gibbs import decode
+from dynseg_lab.interaction.hyperparameters import NO_REST, Hyperparameters
+from dynseg_lab.interaction.motion import likeliest_width
+from dynseg_lab.interaction.statistics import tally
+from dynseg_lab.interaction.words import word_noise
+from dynseg_lab.models.gp.parameters import MOST_LAG_STEPS, MOST_STEPS, Options, check_tables
+from dynseg_lab.search.actions.gestures import GESTURES
+from dynseg_lab.search.actions.start import (
+    REST,
+    Start,
+    find_movements,
+    propose_starts,
+    same_channels,
+    with_speech,
+    without_idle_words,
+)
+from dynseg_lab.search.actions.utterances import learn_phrasings
+from dynseg_lab.search.candidates import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Each list has an entry per agent.
+
+    Attributes:
+        start: The proposed segments, in steps.
+        lengths: The shortest and longest segment, in frames.
+    """
+
+    encoders: list[AgentEncoder]
+    seen: list[Observations]
+    start: list[Segmentation]
+    proposers: list[str]
+    given: Hyperparameters
+    stride: int
+    lengths: tuple[int, int]
+
+
+def prepare(agents: list[AgentData], options: Options) -> list[AgentEncoder]:
+    """Each agent's standardised positions and utterances."""
+    encoders = []
+    for agent, phrasing in zip(agents, learn_phrasings(agents), strict=True):
+        if not agent.motions and phrasing is None:
+            raise InputError(
+                f"{agent.name} has no motion, and no words within the recordings' time range. Give either or "
+                "both, with the words' times in seconds."
+            )
+        projection = learn_projection(agent.motions, options.n_components) if agent.motions else None
+        has_rate = all(motion.has_rate for each in agents for motion in each.motions)
+        scale = np.ones(len(projection.basis) if projection else 0)
+        encoders.append(AgentEncoder(agent.name, agent.fps, has_rate, projection, phrasing, scale))
+    if options.pooled_motion and same_channels(encoders):
+        projection = learn_projection(agents[0].motions + agents[1].motions, options.n_components)
+        return [replace(own, projection=projection, scale=np.ones(len(projection.basis))) for own in encoders]
+    return encoders
+
+
+def propose(agents: list[AgentData], encoders: list[AgentEncoder], options: Options, stages: Stages) -> Plan:
+    """The initial segments, and the features and time scale that suit them."""
+    bounds, alike = agents[0].bounds, same_channels(encoders)
+    limits = options.min_length, options.max_length
+    problems = [
+        Problem(np.split(encoder.positions(agent), bounds[1:-1]), None, *limits) if agent.motions else None
+        for agent, encoder in zip(agents, encoders, strict=True)
+    ]
+    said = [len(e.phrasing.utterances(a).starts) for a, e in zip(agents, encoders, strict=True) if e.phrasing]
+    # Dynamics lie in the covariance, which a given noise fixes.
+    features = options.features or ("positions" if options.noise and not said else None)
+    movements = stages.run(
+        "Looking for distinct actions",
+        (options.n_components, options.pooled_motion, limits, features),
+        lambda: find_movements(problems, max(said, default=0), features, alike=alike),
+    )
+    encoders = without_idle_words(
+        agents, encoders, with_speech(agents, encoders, movements), options.n_classes
+    )
+    actions = with_speech(agents, encoders, movements)
+    starts, has_rest = propose_starts(problems, actions, bounds, options.n_classes, features, alike=alike)
+    return _plan(agents, encoders, starts, has_rest, options)
+
+
+def _plan(
+    agents: list[AgentData],
+    encoders: list[AgentEncoder],
+    starts: list[Start],
+    has_rest: bool,
+    options: Options,
+) -> Plan:
+    lengths, stride = _time_scale(agents[0], starts, options)
+    shortest, longest = -(-lengths[0] // stride), lengths[1] // stride
+    if not shortest <= longest <= MOST_STEPS:
+        raise InputError(
+            f"Lengths of {lengths[0]} to {lengths[1]} frames with stride={stride} give {shortest} to "
+            f"{longest} steps. A rising range of at most {MOST_STEPS} steps is needed: change the stride or "
+            "the lengths."
+        )
+    informed, n_classes = options.start != "random", 1 + max(int(own.segments.labels.max()) for own in starts)
+    if options.n_classes:
+        n_classes = min(n_classes, options.n_classes) if informed else options.n_classes
+    check_tables(agents[0], n_classes, longest, stride)
+    encoders = [
+        _with_features(*own, options.features, stride) for own in zip(agents, encoders, starts, strict=True)
+    ]
+    seen = [encoder.encode(agent, stride) for agent, encoder in zip(agents, encoders, strict=True)]
+    span = min(lengths[1], max(2 * lengths[0], *(own.longest for own in starts)))
+    given = Hyperparameters(
+        n_classes=n_classes,
+        n_words=max(own.phrasing.n_tokens if own.phrasing else 0 for own in encoders),
+        shortest=shortest,
+        longest=longest,
+        max_lag=_max_lag(starts, has_rest, options, span, stride) if len(agents) > 1 else 0,
+        speaks=tuple(own.phrasing is not None for own in encoders),
+        kernel_width=(options.kernel_width or 0) / stride,
+        noise=options.noise,
+        word_prior=options.word_prior,
+        transition_prior=options.transition_prior,
+        coupling_prior=options.coupling_prior,
+        coupled=bool(options.coupling),
+        pooled_motion=options.pooled_motion and same_channels(encoders),
+        leave_one_out=options.leave_one_out,
+        rest=REST if has_rest and informed else NO_REST,
+        n_past=tuple(own.n_past for own in encoders),
+    )
+    edges = block_edges(agents[0].bounds, stride)
+    start = [_in_steps(own, edges, stride, given) for own in starts]
+    statistics = [tally(*own, given) for own in zip(seen, start, strict=True)]
+    moments = [(own.steps, own.sums, own.squares) for own in statistics if own.sums.shape[2]]
+    if moments and not given.kernel_width:
+        given = replace(given, kernel_width=likeliest_width(moments, span / stride))
+    if options.learn_more:
+        words, sizes = sum(own.words for own in statistics), sum(own.steps[:, 0] for own in statistics)
+        given = replace(
+            given,
+            tempering=tuple(_tempering(*own, stride) for own in zip(encoders, starts, strict=True)),
+            via_rest=tuple(own.proposer == GESTURES for own in starts),
+            word_noise=word_noise(words, sizes) if informed else None,
+            learn_durations=True,
+            learn_silence=True,
+            learn_lags=True,
+        )
+    for agent, own in enumerate(start):
+        if (own.labels < 0).any():
+            model = estimate(agent, statistics, np.flatnonzero(statistics[agent].steps[:, 0]), None, given)
+            start[agent] = decode([model], [seen[agent]])[0]
+    return Plan(encoders, seen, start, [own.proposer for own in starts], given, stride, lengths)
+
+
+def _time_scale(agent: AgentData, starts: list[Start], options: Options) -> tuple[tuple[int, int], int]:
+    """The range of lengths, in frames, and the stride."""
+    least, most = options.min_length, options.max_length
+    shortest, longest = min(own.shortest for own in starts), max(own.longest for own in starts)
+    shortest = least or max(1, min(shortest, (most or longest) // 2, int(agent.n_frames.min())))
+    longest = max(longest, 2 * shortest)
+    if options.stride:
+        return (shortest, most or longest), options.stride
+    # A generous max_length must not coarsen the steps: they follow the actions that are really there.
+    stride = -(-min(most or longest, longest) // options.enough_steps)
+    longest = min(most or longest, MOST_STEPS * stride)
+    stride = next(s for s in range(stride, 0, -1) if longest // s * s >= shortest)
+    return (shortest, longest), stride
+
+
+def _with_features(
+    agent: AgentData, encoder: AgentEncoder, start: Start, asked: str | None, stride: int
+) -> AgentEncoder:
+    features = (asked or start.features) if agent.motions else None
+    if features == "velocities":
+        return encoder.by_velocities(
+            agent, start.smoothing or best_width(encoder.positions(agent), agent.bounds)
+        )
+    return encoder.by_dynamics(agent, stride) if features == "dynamics" else encoder
+
+
+def _tempering(encoder: AgentEncoder, start: Start, stride: int) -> float:
+    """The share of a step's error that is new, and so what its log density should count for."""
+    return min(stride / max(stride, 2.5 * encoder.smoothing, start.memory), start.tempering)
+
+
+def _in_steps(start: Start, edges: Ints, stride: int, given: Hyperparameters) -> Segmentation:
+    """Step i opens at frame `edges[i]`. With too few classes to go round, the last is shared."""
+    stops, firsts = np.unique(
+        np.searchsorted((edges[:-1] + edges[1:] - 1) / 2, start.segments.stops), return_index=True
+    )
+    labels = np.minimum(start.segments.labels[firsts], given.n_classes - 1)
+    longest = given.longest
+    if start.proposer == "bouts":  # A bout holds several segments, and they need room to grow.
+        usual = max(min(longest, start.longest // stride), given.shortest)
+        longest = usual - (usual - given.shortest) // 3
+    return split_longer(Segmentation(stops[stops > 0], labels[stops > 0]), longest)
+
+
+def _max_lag(starts: list[Start], has_rest: bool, options: Options, span: int, stride: int) -> int:
+    """In steps. By default, a little more than the usual time from one action to the same agent's next."""
+    frames = options.max_lag
+    if frames is None:
+        onsets = [own.segments.starts[(own.segments.labels != REST) | (not has_rest)] for own in starts]
+        cycle = max((np.median(np.diff(own)) for own in onsets if len(own) > 1), default=0)
+        frames = int(min(max(span, 1.25 * cycle * options.learn_more), 8 * span, MOST_LAG_STEPS * stride))
+    if frames // stride > MOST_LAG_STEPS:
+        raise InputError(f"max_lag is {frames:,} frames; the limit is {MOST_LAG_STEPS * stride:,}.")
+    return frames // stride

@@ -1,0 +1,41 @@
+"""Giving a chain's segments new classes.
+
+Sweeps find boundaries well, but cannot split one class and join two others. A regrouping can; it is tried in
+later restarts only, and so is kept only if it ends up likelier.
+"""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.segmentation import Segmentation
+from dynseg_lab.interaction.coupling import count_links
+from dynseg_lab.interaction.gibbs import GibbsSampler
+from dynseg_lab.search.actions.jumps import openings
+from dynseg_lab.search.clustering import WardTree
+
+
+def by_shape(features: Floats, segments: Segmentation, n_classes: int) -> list[Segmentation] | None:
+    by_chance = ((np.bincount(segments.labels) / len(segments)) ** 2).sum()
+    # Classes that mostly follow themselves are lasting activities, which shapes would break up by phase.
+    if np.count_nonzero(np.diff(segments.labels) == 0) / len(segments) > by_chance + 0.35 * (1 - by_chance):
+        return None
+    tree = WardTree(openings(features, segments.starts, segments.stops))
+    return [Segmentation(segments.stops, tree.kmeans(n_classes))]
+
+
+def by_partner(sampler: GibbsSampler, agent: int) -> list[Segmentation] | None:
+    """Each action takes a class that goes with the partner's, in case the partner is the clearer one."""
+    segments, rest, n_classes = sampler.segments(), sampler.given.rest, sampler.given.n_classes
+    own, partners = segments[agent], sampler.redraw_lags(agent, None)[1]
+    linked = (own.labels != rest) & (partners != rest)
+    theirs = np.unique(partners[linked])
+    free = np.setdiff1d(np.arange(n_classes), np.append(segments[1 - agent].labels, rest))
+    if not 0 < len(theirs) <= len(free):
+        return None
+    met = count_links(partners[linked], own.labels[linked], n_classes)[np.ix_(theirs, free)]
+    matched = free[linear_sum_assignment(met, maximize=True)[1]]
+    labels = own.labels.copy()
+    labels[linked] = matched[np.searchsorted(theirs, partners[linked])]
+    segments[agent] = Segmentation(own.stops, labels)
+    return segments
