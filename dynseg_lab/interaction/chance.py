@@ -78,7 +78,7 @@ def bouts_of(segments: Segmentation, bounds: Ints, rest: int) -> Bouts:
 
 
 def neighbours(first: Bouts, second: Bouts) -> tuple[Ints, Ints, Floats]:
-    """The pairs of two agents' bouts with no other start between theirs, and how far the first leads."""
+    """Pairs of two agents' bouts with no other start between theirs, and how far the first leads."""
     starts = np.concatenate([first.starts, second.starts])
     recordings = np.concatenate([first.recordings, second.recordings])
     order = np.lexsort((starts, recordings))
@@ -89,7 +89,7 @@ def neighbours(first: Bouts, second: Bouts) -> tuple[Ints, Ints, Floats]:
 
 
 def lag_windows(first: Bouts, second: Bouts) -> Floats:
-    """(n, 2) ranges of lag, narrow and wide, of either sign, up to twice the time between an agent's bouts."""
+    """(n, 2) ranges of lag, narrow and wide, of either sign, up to twice the time between bouts."""
     cycle = first.n_frames.sum() / min(len(first.starts), len(second.starts))
     edges = [max(np.gcd(first.step, second.step), _FINEST_WINDOW * cycle) / 2]
     while edges[-1] < 2 * cycle:

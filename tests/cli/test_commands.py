@@ -76,7 +76,7 @@ def test_the_options_reach_the_model_and_channels_are_generated(command, game):
 
 
 def test_an_interaction_folder_gives_rules_and_answers(command, game):
-    assert "After instructor's" in command("segment", game, "--classes", 9)
+    assert "When instructor says" in command("segment", game, "--classes", 9)
     assert set(pd.read_csv("dynseg-out/segments.csv")["agent"]) == {"instructor", "performer"}
     assert len(pd.read_csv("dynseg-out/rules.csv")) == 4
     command("generate", "dynseg-out", "--words", "red up", "--out", "answer.npy")
