@@ -122,7 +122,10 @@ def compare(
     case, result, right = (listed[wrong[0]] for listed in (cases, given, wanted))
     if result.ndim != right.ndim:
         expect_shape(result, right.shape)
-    raise Hint(f"With {_describe(solution, case)} you gave {_shown(result)}, not {_shown(right)}. {advice}")
+    outcome = f"you gave {_shown(result)}, not {_shown(right)}"
+    if _shown(result) == _shown(right):
+        outcome = "your result has the right shape but other values"
+    raise Hint(f"With {_describe(solution, case)} {outcome}. {advice}")
 
 
 def _result(answer: Callable[..., Any], case: tuple[Any, ...], described: str, advice: str) -> np.ndarray:

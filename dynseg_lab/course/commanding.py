@@ -12,6 +12,8 @@ from dynseg_lab.datasets.flag_game import INSTRUCTOR, PERFORMER, FlagGame
 from dynseg_lab.models.coupled import CoupledGPHSMM, Reply
 
 _KEPT_TURNS, _SAYING, _BREATH, _LEAST_SECONDS = 8, 0.9, 0.7, 10
+# A flag is up at a height of 1 and down at 0, give or take this much.
+_NEAR = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +92,13 @@ class Commander:
         if command is None:
             return ""
         flag, way = game.rules[command].split()
-        wanted, place = before[1::2] > 0.5, game.flags.index(flag)
-        already = " It was there already." * bool(wanted[place] == (way == "up"))
-        wanted[place] = way == "up"
-        if np.array_equal(self.pose[1::2] > 0.5, wanted):
-            return f" ✓ The rule is {flag} {way}.{already}"
-        return f" ✗ The rule is {flag} {way}, and nothing else."
+        place, goal = game.flags.index(flag), float(way == "up")
+        start, end = before[1::2], self.pose[1::2]
+        moved = [name for k, name in enumerate(game.flags) if k != place and abs(end[k] - start[k]) > _NEAR]
+        halfway = [name for name, height in zip(game.flags, end, strict=True) if _NEAR < height < 1 - _NEAR]
+        if halfway:
+            return f" ✗ The rule is {flag} {way}, but {halfway[0]} is left at half mast."
+        if moved or abs(end[place] - goal) > _NEAR:
+            return f" ✗ The rule is {flag} {way}, and nothing else."
+        already = " It was there already." * bool(abs(start[place] - goal) <= _NEAR)
+        return f" ✓ The rule is {flag} {way}.{already}"

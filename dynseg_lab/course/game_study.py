@@ -1,5 +1,6 @@
 """Measurements for lesson 07: what each lag is worth, and what coupling is."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -14,7 +15,7 @@ from dynseg_lab.datasets.flag_game_score import FlagScore, score_flag_fit
 from dynseg_lab.models.coupled import CoupledGPHSMM
 from dynseg_lab.plots.interaction.lag_probe import LagCounts
 
-_MOST_LAGS = 60
+_MOST_LAGS, _SHUFFLES = 60, 300
 
 
 def count_at_lags(found: Sequence[Mapping[str, Segmentation]], agent: str, reach: float) -> LagCounts:
@@ -49,8 +50,10 @@ def trial_score(seed: int, coupling: bool, *settings: tuple[str, Any]) -> FlagSc
 
 
 def secret_rules(flags: Sequence[str], random_state: int) -> dict[str, str]:
-    """A shuffled rule table in which no command is obeyed."""
-    actions, rng = np.array(list(flag_rules("obey", flags))), np.random.default_rng(random_state)
-    while ((shuffled := rng.permutation(actions)) == actions).any():
-        pass
-    return dict(zip(actions.tolist(), shuffled.tolist(), strict=True))
+    """A shuffled rule table that has no name, and obeys no command. Seeds go through such tables in turn."""
+    actions, rng = list(flag_rules("obey", flags)), np.random.default_rng(0)
+    named = [tuple(flag_rules(name, flags).values()) for name in ("opposite", "other flag")]
+    shuffles = dict.fromkeys(tuple(rng.permutation(actions).tolist()) for _ in range(_SHUFFLES))
+    disobeying = [table for table in shuffles if all(map(operator.ne, table, actions))]
+    tables = [table for table in disobeying if table not in named] or disobeying  # One flag has only one.
+    return dict(zip(actions, tables[random_state % len(tables)], strict=True))

@@ -11,6 +11,7 @@ from dynseg_lab.core.arrays import Floats, Pixels
 from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.fitting import Progress, ProgressCallback, StageCache
 from dynseg_lab.core.recording import Recording
+from dynseg_lab.core.wording import counted
 from dynseg_lab.models.hds import HDS
 
 OBSERVATIONS = ("identity", "learned")
@@ -50,7 +51,7 @@ class ObservationStudy:
             for name, values in measures.items()
             if values is not None
         ]
-        return f"Of {len(self.scores)} folds, the learned H wins {', '.join(wins)}."
+        return f"Of {counted(len(self.scores), 'fold')}, the learned H wins {', '.join(wins)}."
 
 
 def folds(recordings: list[Recording]) -> list[tuple[list[Recording], list[Recording]]]:

@@ -19,7 +19,7 @@ def find_openings(data: Data, count: int = 4, length: int = 5) -> list[Recording
     if max(map(len, recordings)) < length:
         longest = max(map(len, recordings))
         raise InputError(
-            f"The longest recording has {longest} frames. Ask for fewer than {length} per opening."
+            f"The longest recording has {longest} frames. Ask for fewer than {length} frames each."
         )
     gains = []
     for recording in recordings:

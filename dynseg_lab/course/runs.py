@@ -51,5 +51,7 @@ def read_sequence(text: str) -> list[int | tuple[int, int]] | None:
             raise InputError(
                 f"Cannot read {word!r}. Write classes as in 0 1 2, or 2:40 for 40 frames of class 2."
             )
+        if step[2] and not int(step[2]):
+            raise InputError(f"In {word!r}, the class has to last at least one frame.")
         script.append((int(step[1]), int(step[2])) if step[2] else int(step[1]))
     return script or None

@@ -15,7 +15,7 @@ from dynseg_lab.plots.images import rgba
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class AnimatedColumns:
     """At frame f, `source` shows rows ``starts[f]:stops[f]`` of each pool, through `index` if given."""
 
     source: ColumnDataSource
@@ -52,7 +52,7 @@ class Animation:
     label: str = "frame"
     captions: Sequence[str] | None = None
     loop: bool = True
-    tracks: list[Track] = field(default_factory=list, init=False)
+    tracks: list[AnimatedColumns] = field(default_factory=list, init=False)
     properties: list[tuple[Model, str, list[Any]]] = field(default_factory=list, init=False)
     seekers: list[tuple[Model, list[float]]] = field(default_factory=list, init=False)
 
@@ -64,7 +64,7 @@ class Animation:
             self._check_length(name, array)
             edges = np.arange(self.n_frames + 1) * array.shape[1]
             pool = array.reshape(edges[-1], *array.shape[2:])
-            self.tracks.append(Track(source, {name: pool}, edges[:-1], edges[1:]))
+            self.tracks.append(AnimatedColumns(source, {name: pool}, edges[:-1], edges[1:]))
 
     def states(self, source: ColumnDataSource, states: Sequence[Mapping[str, ArrayLike]]) -> None:
         """Show the columns ``states[f]`` at frame f. The number of rows may change from frame to frame."""
@@ -72,7 +72,7 @@ class Animation:
         counts = np.array([len(np.asarray(next(iter(state.values())))) for state in states])
         filled = [state for state, count in zip(states, counts, strict=True) if count] or states[:1]
         pools = {name: np.concatenate([np.asarray(state[name]) for state in filled]) for name in states[0]}
-        self.tracks.append(Track(source, pools, counts.cumsum() - counts, counts.cumsum()))
+        self.tracks.append(AnimatedColumns(source, pools, counts.cumsum() - counts, counts.cumsum()))
 
     def reveal(
         self,
@@ -86,7 +86,7 @@ class Animation:
         n_rows = min(map(len, pools.values()))
         stops = np.arange(1, self.n_frames + 1) if stops is None else stops
         first, last = (np.broadcast_to(np.clip(ends, 0, n_rows), self.n_frames) for ends in (starts, stops))
-        self.tracks.append(Track(source, pools, np.minimum(first, last), last))
+        self.tracks.append(AnimatedColumns(source, pools, np.minimum(first, last), last))
 
     def pick(self, source: ColumnDataSource, index: ArrayLike, **pools: ArrayLike) -> None:
         """Show ``pool[index[f]]`` at frame f, so that an image used many times travels once.
@@ -97,7 +97,7 @@ class Animation:
         self._check_length("index", chosen)
         edges = np.arange(self.n_frames + 1) * (chosen.size // self.n_frames)
         arrays = {name: np.asarray(pool) for name, pool in pools.items()}
-        self.tracks.append(Track(source, arrays, edges[:-1], edges[1:], chosen.ravel()))
+        self.tracks.append(AnimatedColumns(source, arrays, edges[:-1], edges[1:], chosen.ravel()))
 
     def lips(self, source: ColumnDataSource, projection: Projection, features: ArrayLike) -> None:
         """Show ``projection.to_images(features[f])`` in column ``image``, for a hundredth of the bytes.

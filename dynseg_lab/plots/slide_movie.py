@@ -13,9 +13,10 @@ from dynseg_lab.core.arrays import Pixels
 from dynseg_lab.core.errors import check_number
 from dynseg_lab.plots.animation import Animation
 from dynseg_lab.plots.pillow_renderer import INK, GlyphRenderer, lettering, paint, write
+from dynseg_lab.plots.theme import PAGE_WIDTH
 from dynseg_lab.video.movie import write_movie
 
-_PAGE_WIDTH, _MARGIN, _HEADING = 820, 20, 44
+_MARGIN, _HEADING = 20, 44
 _TITLE, _X_AXIS, _Y_AXIS, _LEGEND = 24, 40, 50, 18
 _SMOOTHING = 2  # Pillow draws hard edges, so glyphs are drawn this much too large and then shrunk.
 _RULE, _CREDIT = "#9aa0a6", "#6a7078"
@@ -49,15 +50,15 @@ class Slide:
     ) -> None:
         self._animation = animation
         self._paper = Image.new("RGB", (width, width * 9 // 16), "white")
-        page = _PAGE_WIDTH + 2 * _MARGIN, _height(layout) + _HEADING + _MARGIN
+        page = PAGE_WIDTH + 2 * _MARGIN, _height(layout) + _HEADING + _MARGIN
         self._zoom = zoom = min(width / page[0], self._paper.height / page[1])
-        left, top = (width / zoom - _PAGE_WIDTH) / 2, (self._paper.height / zoom - page[1]) / 2
-        self._caption_at = zoom * (left + _PAGE_WIDTH), zoom * (top + _HEADING / 2)
+        left, top = (width / zoom - PAGE_WIDTH) / 2, (self._paper.height / zoom - page[1]) / 2
+        self._caption_at = zoom * (left + PAGE_WIDTH), zoom * (top + _HEADING / 2)
         write(self._paper, zoom * left, self._caption_at[1], heading, 20 * zoom, INK, "lm")
         write(self._paper, zoom * left, self._paper.height - 5 * zoom, credit, 10 * zoom, _CREDIT, "ld")
         self._frames = [
             _Frame(plot, self._decorate(plot, *box), animation, zoom)
-            for plot, *box in _placed(layout, left, top + _HEADING, _PAGE_WIDTH)
+            for plot, *box in _placed(layout, left, top + _HEADING, PAGE_WIDTH)
         ]
 
     def picture(self, frame: int) -> Pixels:

@@ -4,13 +4,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from bokeh import plotting
-from bokeh.models import ColumnDataSource, Legend, Range1d
+from bokeh.models import ColumnDataSource, Legend, Range1d, Row
 
 INK = "#777778"
 """Text and neutral lines: a grey that reads on white and black. A live view swaps in the page's own."""
 
 GOOD, BAD, ACCENT = "#009e73", "#e4502a", "#3f90da"
 """For what is not a class: stable or accepted, unstable or rejected, and the thing to look at."""
+
+PAGE_WIDTH = 820
+"""The width in pixels that layouts are designed for."""
 
 NO_CLASS = "#b8b8b8"
 FONT = "system-ui, -apple-system, Segoe UI, Helvetica, Arial, sans-serif"
@@ -103,6 +106,17 @@ def figure(
 def canvas(title: str = "", *, height: int = 240, **options: Any) -> plotting.figure:
     """A `figure` with no axes or grid, for pictures and diagrams."""
     return figure(title, height=height, x_axis_type=None, y_axis_type=None, frame_align=False, **options)
+
+
+def row(*parts: Any, spacing: int = 0) -> Row:
+    """Figures side by side. On a page much narrower than `PAGE_WIDTH` they wrap and stay legible."""
+    stretching = [part for part in parts if part.sizing_mode == "stretch_width"]
+    spare = PAGE_WIDTH - sum(part.width or 0 for part in parts if part not in stretching)
+    for part in stretching:
+        part.min_width = max(round(0.7 * spare / len(stretching)), 0)
+    return Row(
+        children=list(parts), spacing=spacing, sizing_mode="stretch_width", styles={"flex-wrap": "wrap"}
+    )
 
 
 def text_style(size: int = 12, **overrides: Any) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from itertools import chain, islice
 
 from dynseg_lab.core.arrays import Floats
 from dynseg_lab.core.errors import InputError
+from dynseg_lab.core.wording import counted
 from dynseg_lab.datasets import download
 from dynseg_lab.inputs.gaps import describe_runs
 from dynseg_lab.video.cascade import Cascade
@@ -180,7 +181,7 @@ class MouthFinder:
     def refusal(self, name: str) -> InputError:
         """Why no mouth was chosen."""
         if self._most_faces:
-            faces = f"{self._most_faces} face{'s' * (self._most_faces > 1)}"
+            faces = counted(self._most_faces, "face")
             return InputError(f"Face {self._face} was asked for, but {name} shows {faces}.")
         problem = f"No face was found in {name}."
         if self._saw_no_mouth:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import ipywidgets
+import traitlets
 
 from dynseg_lab.core.errors import InputError
 
@@ -44,6 +45,20 @@ def slider(
     if all(isinstance(number, int) for number in (value, low, high, step or 1)):
         return ipywidgets.IntSlider(min=low, max=high, step=step or 1, **options)
     return ipywidgets.FloatSlider(min=low, max=high, step=step or (high - low) / 100, **options)
+
+
+class Share(ipywidgets.HBox):
+    """A slider whose `value` is a share from 0 to `most`, and which is read and typed in per cent."""
+
+    value = traitlets.Float()
+    min, disabled = 0.0, False
+
+    def __init__(self, label: str, most: float, **options: Any) -> None:
+        self.description, self.max = label, most
+        percent = slider(f"{label} (%)", 0, 0, round(100 * most), **options)
+        super().__init__([percent])
+        percent.observe(lambda change: setattr(self, "value", change.new / 100), "value")
+        self.observe(lambda change: setattr(percent, "value", round(100 * change.new)), "value")
 
 
 def choice(label: str, options: Mapping[str, Any] | Sequence[str], value: Any = None, **more: Any) -> Any:

@@ -1,8 +1,10 @@
 """Controls, a status line and views, wired so that a lesson widget is just `compute` and `draw`."""
 
+import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -16,10 +18,20 @@ from dynseg_lab.widgets.runner import Runner
 from dynseg_lab.widgets.sources import Source
 
 
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    """A result, with the values of the controls and the credit of the data that gave it."""
+
+    parameters: dict[str, Any]
+    credit: str
+    result: Any
+
+
 class Panel(ipywidgets.VBox):
     """A lesson widget. When a control moves, the result is computed again and drawn into the same figures.
 
-    An error appears in the status line, and the previous result stays.
+    An error appears in the status line, and the previous result stays. The error stays too, until the
+    figures again show what the controls say.
 
     Args:
         compute: Takes the value of each control by its name, and returns the result. With a `source`, its
@@ -29,6 +41,7 @@ class Panel(ipywidgets.VBox):
         views: The widgets below the controls; usually one `LiveView`.
         controls: Those that change the result.
         display: Those that change only how it is drawn.
+        presets: For each value of the control named ``preset``, the values that it gives other controls.
         extras: Further widgets for the row of controls, such as buttons.
         source: Where the recordings come from; see ``sources.as_source``.
         background: Compute in a thread, with a progress bar and a Cancel button.
@@ -49,6 +62,7 @@ class Panel(ipywidgets.VBox):
         *,
         controls: Mapping[str, Any] | None = None,
         display: Mapping[str, Any] | None = None,
+        presets: Mapping[Any, Mapping[str, Any]] | None = None,
         extras: Sequence[Any] = (),
         source: Source | None = None,
         background: bool = False,
@@ -61,7 +75,11 @@ class Panel(ipywidgets.VBox):
         self.status, self.runner, self._takes_recordings = Note(), Runner(), source is not None
         self.error: Exception | None = None
         self._background = background
-        self._shown: tuple[dict[str, Any], Any] | None = None
+        self._presets = presets or {}
+        # These differ while a display control's value cannot be drawn with the latest result.
+        self._latest: _Outcome | None = None
+        self._shown: _Outcome | None = None
+        self._refusal: Exception | None = None  # why the controls as they stand have no result
         self._lock = threading.RLock()
         self._inside = threading.local()
         status = row(self.status, self.runner)
@@ -71,6 +89,8 @@ class Panel(ipywidgets.VBox):
         self.views = [widget for widget in descendants(self) if isinstance(widget, LiveView)]
         for view in self.views:
             view.guard = self._attempt
+        if presets:
+            self.controls["preset"].observe(lambda change: self._follow_preset(change.new), "value")
         for control in self._inputs.values():
             control.observe(lambda _: self._control_moved(self.refresh), "value")
         for control in self._display.values():
@@ -86,13 +106,14 @@ class Panel(ipywidgets.VBox):
     def result(self) -> Any:
         """What is drawn, or None if nothing is yet. From a cell, this waits for a run in the background."""
         self.wait()
-        return None if self._shown is None else self._shown[1]
+        return None if self._shown is None else self._shown.result
 
     @property
     def parameters(self) -> dict[str, Any]:
         """The values of the controls that gave `result`."""
         self.wait()
-        return (_values(self._inputs) if self._shown is None else self._shown[0]) | _values(self._display)
+        inputs = _values(self._inputs) if self._shown is None else self._shown.parameters
+        return inputs | _values(self._display)
 
     def wait(self, timeout: float | None = None) -> None:
         """Return when all work in the background is drawn. In the panel's own callbacks, return at once."""
@@ -109,7 +130,7 @@ class Panel(ipywidgets.VBox):
     def set(self, **values: Any) -> None:
         """Move several controls, and compute once."""
         with self.quietly():
-            for name, value in values.items():
+            for name, value in sorted(values.items(), key=lambda pair: pair[0] != "preset"):
                 if name not in self.controls:
                     raise InputError(f"There is no control {name!r}; there are {', '.join(self.controls)}.")
                 self.controls[name].value = value
@@ -129,8 +150,9 @@ class Panel(ipywidgets.VBox):
         parameters = _values(self._inputs)
         data = (self.source.recordings,) if self.source and self._takes_recordings else ()
         compute = partial(self._compute, *data, **parameters)
+        accept = self.guarded(partial(self._accept, parameters, self.source.credit if self.source else ""))
         if not self._background:
-            self._attempt(lambda: self._show(parameters, compute()))
+            self._attempt(lambda: accept(compute()), self._refuse)
             return
 
         def work(report: ProgressCallback, cancel: threading.Event) -> Any:
@@ -141,13 +163,11 @@ class Panel(ipywidgets.VBox):
 
             return compute(progress=progress, cancel=cancel)
 
-        self.runner.submit(work, self.guarded(partial(self._show, parameters)), self._fail)
+        self.runner.submit(work, accept, self._refuse)
 
     def redraw(self) -> None:
-        """Draw the present result again."""
-        with self._lock:
-            if self._shown is not None:
-                self._attempt(partial(self._show, *self._shown))
+        """Draw the latest result again."""
+        self._attempt(self._show)
 
     def guarded(self, callback: Callable[..., Any]) -> Callable[..., None]:
         """`callback`, with its errors shown in place and its changes to the figures sent together."""
@@ -157,13 +177,31 @@ class Panel(ipywidgets.VBox):
         if not getattr(self._inside, "quiet", False):
             respond()
 
-    def _show(self, parameters: dict[str, Any], result: Any) -> None:
+    def _follow_preset(self, preset: Any) -> None:
         with self.quietly():
-            summary = self._draw(result, **_values(self._display))
-        self._shown, self.error = (parameters, result), None
-        self.status.say(("Stopped early. " if self.runner.cancelled else "") + (summary or ""))
+            for name, value in self._presets[preset].items():
+                self.controls[name].value = value
 
-    def _attempt(self, action: Callable[[], Any]) -> None:
+    def _accept(self, parameters: dict[str, Any], credit: str, result: Any) -> None:
+        self._latest, self._refusal = _Outcome(parameters, credit, result), None
+        self._show()
+
+    def _refuse(self, error: Exception) -> None:
+        self._refusal = error
+        self._fail(error)
+
+    def _show(self) -> None:
+        if self._latest is None:
+            return
+        with self.quietly():
+            summary = self._draw(self._latest.result, **_values(self._display))
+        self._shown, self.error = self._latest, None
+        if self._refusal is not None:
+            self._fail(self._refusal)
+        else:
+            self.status.say(("Stopped early. " if self.runner.cancelled else "") + (summary or ""))
+
+    def _attempt(self, action: Callable[[], Any], failed: Callable[[Exception], None] | None = None) -> None:
         with self._lock:
             depth = getattr(self._inside, "depth", 0)
             self._inside.depth = depth + 1
@@ -173,14 +211,23 @@ class Panel(ipywidgets.VBox):
                         held.enter_context(view.hold())
                     action()
             except Exception as error:
-                self._fail(error)
+                (failed or self._fail)(error)
             finally:
                 self._inside.depth = depth
 
     def _fail(self, error: Exception) -> None:
         self.error = error
         kept = "" if self._shown is None else " The figures show the previous result."
-        self.status.say(describe(error) + kept, "error")
+        self.status.say(self._with_labels(describe(error)) + kept, "error")
+
+    def _with_labels(self, message: str) -> str:
+        """`message` with the label on screen for each argument that has a control."""
+        for name, control in self.controls.items():
+            if label := getattr(control, "description", ""):
+                # A name that is also a plain word counts only where it is used as an argument.
+                pattern = rf"\b{name}\b" + ("" if "_" in name else r"(?==| must\b)")
+                message = re.sub(pattern, f"“{label}”".replace("\\", r"\\"), message)
+        return message
 
 
 def descendants(widget: Any) -> Iterator[Any]:

@@ -13,6 +13,7 @@ from dynseg_lab.core.arrays import Floats
 from dynseg_lab.core.errors import InputError, check_choice, check_count
 from dynseg_lab.core.fitting import ProgressCallback
 from dynseg_lab.core.recording import Recording
+from dynseg_lab.core.wording import counted
 from dynseg_lab.features import Projection, fit_projection
 from dynseg_lab.inputs import Data, as_recordings
 from dynseg_lab.widgets import controls
@@ -35,6 +36,11 @@ class Source(ipywidgets.HBox):
 
     # Any, because a List trait would compare old and new recordings.
     recordings: Any = traitlets.Any()
+
+    @property
+    def credit(self) -> str:
+        """The small print for a movie of these recordings."""
+        return ""
 
     def __init__(self, recordings: list[Recording], caption: str = "") -> None:
         self.caption, self.runner = controls.Note(caption or _list(recordings), "quiet"), Runner()
@@ -71,11 +77,11 @@ class LipSource(Source):
         self.paths: list[Path] = []
         self._chosen: list[Path] = []
         recordings = [dl.datasets.synthetic_speaker(kind)]
-        super().__init__(recordings, self._credit(recordings))
+        super().__init__(recordings, self._in_use(recordings))
         self.switch = controls.choice("Lips", _KINDS, kind)
         self.switch.observe(self._switched, "value")
         path = controls.text("or path", placeholder="talk.mp4", width=110)
-        path.observe(lambda change: self.use_videos([change.new.strip()]) if change.new else None, "value")
+        path.observe(lambda change: self._typed(change.new), "value")
         self._cropped = controls.toggle(
             "lips only", tooltip="The video shows just the mouth: look for no face."
         )
@@ -86,19 +92,31 @@ class LipSource(Source):
         controls.set_visible(self._own, False)
         self.children = (self.switch, self._own, self.caption, self.runner)
 
+    @property
+    def credit(self) -> str:
+        return {"own": "", "grid": dl.datasets.GRID_CREDIT}.get(self.kind, "Synthetic speaker")
+
     def use_videos(self, paths: list[Any]) -> None:
         """Switch to these video files."""
-        self.switch.value = "own"
         self._chosen = [Path(path).expanduser() for path in paths]
-        self._load("own", self._chosen)
+        if self.switch.value == "own":
+            self._load("own", self._chosen)
+        self.switch.value = "own"
+
+    def _typed(self, text: str) -> None:
+        # Windows copies a path in double quotes, and a Mac in single ones.
+        if path := text.strip(" \t\"'“”‘’"):
+            self.use_videos([path])
 
     def _switched(self, change: Any) -> None:
         controls.set_visible(self._own, change.new == "own")
         if change.new != "own":
             self._load(change.new, [])
+        elif self._chosen:
+            self._load("own", self._chosen)
         else:
             self.runner.cancel()
-            self.caption.say(f"Still in use: {self._credit()}", "quiet")
+            self.caption.say(f"Still in use: {self._in_use()}", "quiet")
 
     def _load(self, kind: str, paths: list[Path]) -> None:
         def read(progress: ProgressCallback, cancel: threading.Event) -> tuple[list[Recording], list[Path]]:
@@ -112,29 +130,33 @@ class LipSource(Source):
                 return dl.datasets.load_grid(self._n_clips, progress=report), files
             if kind == "own":
                 box = "frame" if self._cropped.value else None
-                return require_video(dl.read_recordings(paths, box=box, progress=report)), paths
+                return require_video(dl.read_recordings(paths, box=box, max_gap=0, progress=report)), paths
             return [dl.datasets.synthetic_speaker(kind)], []
 
         def use(loaded: tuple[list[Recording], list[Path]]) -> None:
             recordings, self.paths = loaded
             self.kind = kind
-            self.caption.say(self._credit(recordings), "quiet")
+            self.caption.say(self._in_use(recordings), "quiet")
             self.recordings = recordings
 
         def fail(error: Exception) -> None:
             message = controls.describe(error)
             if 'box="frame"' in message:
                 message = f"{message.partition('. ')[0]}. If it shows just the mouth, tick “lips only”."
-            self.caption.say(f"{message} Still in use: {self._credit()}", "error")
+            self.caption.say(f"{message} Still in use: {self._in_use()}", "error")
 
         self.runner.submit(read, use, fail)
 
-    def _credit(self, recordings: list[Recording] | None = None) -> str:
+    def _in_use(self, recordings: list[Recording] | None = None) -> str:
         recordings = recordings or self.recordings
         if self.kind == "own":
-            return _list(recordings)
+            # The reader's notes, less what they say about options that a lesson does not have.
+            notes = [note.partition(". Pick")[0].rstrip(".") + "." for note in recordings[0].notes]
+            return " ".join(
+                [_list(recordings), *(note for note in notes if not note.startswith("Mouth found"))]
+            )
         if self.kind == "grid":
-            return f"{len(recordings)} clips from the {dl.datasets.GRID_CREDIT}"
+            return f"{counted(len(recordings), 'clip')} from the {dl.datasets.GRID_CREDIT}"
         return f"Synthetic speaker, drawn and not filmed: /{self.kind}/ three times."
 
 
@@ -150,7 +172,9 @@ def require_video(recordings: list[Recording]) -> list[Recording]:
     recordings = as_recordings(recordings)
     if recordings[0].image_shape is None:
         first = recordings[0]
-        raise InputError(f"{first.name} holds {first.n_channels} channels, and this view needs a video.")
+        raise InputError(
+            f"{first.name} holds {counted(first.n_channels, 'channel')}, and this view needs a video."
+        )
     return recordings
 
 

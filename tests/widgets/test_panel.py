@@ -96,3 +96,70 @@ def test_all_panels_follow_the_switch_and_a_bad_file_changes_nothing(tmp_path):
     lips.use_videos([broken])
     assert panels[0].result == "synthetic /mamamama/"
     assert "&lt;b&gt;.mp4" in lips.caption.value and "Still in use: Synthetic" in lips.caption.text
+
+
+@pytest.mark.parametrize("background", [False, True])
+def test_a_result_that_could_not_be_drawn_is_drawn_once_it_can_be(background):
+    def draw(n, label):
+        if label >= n:
+            raise InputError("No such class.")
+        return f"{label} of {n}"
+
+    display = {"label": controls.slider("label", 0, 0, 9)}
+    panel = panel_of(lambda n, **_: n, draw, display=display, background=background)
+    panel.set(n=5, label=4)
+    panel.wait()
+    panel.set(n=3)
+    assert panel.result == 5 and panel.error
+    panel.controls["label"].value = 1
+    assert (panel.result, panel.error, panel.status.text) == (3, None, "1 of 3")
+
+
+@pytest.mark.parametrize("background", [False, True])
+def test_a_redraw_does_not_hide_that_the_controls_gave_no_result(background):
+    display = {"big": controls.toggle("big")}
+    panel = panel_of(lambda n, **_: 1 / n, lambda *_, **__: "", display=display, background=background)
+    panel.wait()
+    panel.set(n=0)
+    panel.wait()
+    panel.controls["big"].value = True
+    assert isinstance(panel.error, ZeroDivisionError) and "previous result" in panel.status.text
+
+
+def test_a_preset_moves_other_controls_unless_they_are_set_with_it():
+    computed = []
+    settings = {"n": controls.slider("n", 1, 0, 9), "preset": controls.choice("method", ["a", "b"])}
+    presets = {"a": {"n": 1}, "b": {"n": 7}}
+    panel = Panel(lambda n, preset: computed.append((n, preset)), str, [], controls=settings, presets=presets)
+    settings["preset"].value = "b"
+    panel.set(n=4, preset="a")
+    assert computed == [(1, "a"), (7, "b"), (4, "a")]
+
+
+def test_a_message_names_the_control_on_screen():
+    def compute(**_):
+        raise InputError("min_length must be below the length of a clip, and length must be odd.")
+
+    settings = {"min_length": controls.slider("l_min", 1, 0, 9), "length": controls.slider("frames", 1, 0, 9)}
+    text = Panel(compute, str, [], controls=settings).status.text
+    assert text == "“l_min” must be below the length of a clip, and “frames” must be odd."
+
+
+def test_a_share_is_typed_in_per_cent():
+    share = controls.Share("misheard", 0.5)
+    share.children[0].value = 20
+    assert share.value == 0.2
+    share.value = 0.35
+    assert share.children[0].value == 35
+
+
+@pytest.mark.parametrize("quote", ["", '"', "'"])
+def test_the_own_video_comes_back_and_its_path_may_be_quoted(tmp_path, quote):
+    talk, lips = datasets.synthetic_video("a", 1), LipSource()
+    video.write_movie(tmp_path / "my talk.mp4", talk.images, talk.fps)
+    lips._own.children[1].value = f" {quote}{tmp_path / 'my talk.mp4'}{quote}"
+    for kind in ("own", "matsui", "own"):
+        lips.switch.value = kind
+        lips.runner.wait()
+        assert lips.kind == kind
+    assert lips.recordings[0].name == "my talk.mp4"

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from bokeh.layouts import row
-
 from dynseg_lab.plots import theme
 
 _MEASURES = {"commands": "Commands", "movements": "Movements", "rules": "Rules"}
@@ -29,7 +27,7 @@ class TrialPlot:
                 lines[label] = plot.line("level", measure, source=self._means[on], line_dash=dash, **look)
             theme.legend(plot, lines)
             self._charts.append(plot)
-        self.layout = row(*self._charts, sizing_mode="stretch_width")
+        self.layout = theme.row(*self._charts)
 
     def show(self, table: Any, label: str, highest: float) -> None:
         """`table` is a DataFrame with a row per fit: ``level``, ``coupling`` and the measures."""

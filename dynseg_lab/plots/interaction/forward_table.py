@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 from bokeh.models import CustomJS, HoverTool
 
 from dynseg_lab.core.arrays import Floats, Ints
@@ -138,7 +138,7 @@ class ForwardPlot(TablePlot):
         self.table.add_tools(HoverTool(renderers=[self.cells], tooltips=tips, callback=point, visible=False))
         charts = column(self.motion, self.table, sizing_mode="stretch_width")
         self._lengths.align = "end"
-        self.layout = row(charts, self._lengths, sizing_mode="stretch_width")
+        self.layout = theme.row(charts, self._lengths)
 
     def show(self, table: ForwardTable) -> Animation:
         """Draw `table`, and return the animation of its filling."""

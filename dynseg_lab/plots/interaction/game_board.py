@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 
 from dynseg_lab.core.agents import Interaction
 from dynseg_lab.core.arrays import Floats, Ints
@@ -15,6 +15,7 @@ from dynseg_lab.datasets.flag_game import INSTRUCTOR, PERFORMER, FlagGame
 from dynseg_lab.metrics import match_labels
 from dynseg_lab.models.coupled import CoupledGPHSMM
 from dynseg_lab.models.gp.parameters import MOST_CLASSES
+from dynseg_lab.plots import theme
 from dynseg_lab.plots.animation import Animation
 from dynseg_lab.plots.interaction.flag_stage import HEIGHT, FlagStage, poses_at
 from dynseg_lab.plots.interaction.game_sheet import GameSheet, Names
@@ -97,12 +98,7 @@ class GameBoard:
         self.card = RuleCard(HEIGHT, letters=66 if stage else 125)
         self.sheet, self._coupling = GameSheet(), CouplingPlot(132)
         self._coupling.layout.visible = False
-        top = row(
-            *[self._stage.figure] if self._stage else [],
-            self.card.figure,
-            spacing=10,
-            sizing_mode="stretch_width",
-        )
+        top = theme.row(*[self._stage.figure] if self._stage else [], self.card.figure, spacing=10)
         self.layout = column(
             top, self.sheet.timeline.figure, self._coupling.layout, sizing_mode="stretch_width"
         )

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from bokeh.events import MouseLeave, MouseMove
-from bokeh.layouts import row
 from bokeh.models import CustomJS
 
 from dynseg_lab.core.arrays import Floats
@@ -62,7 +61,7 @@ class ProcessPlot:
         plot.js_on_event(MouseMove, CustomJS(args=shared, code=_FOLLOW_POINTER))
         clear = "reach.data = {x: [], low: [], high: []}; probe.data = {x: []}"
         plot.js_on_event(MouseLeave, CustomJS(args=shared, code=clear))
-        self.layout = row(plot, self._matrix, sizing_mode="stretch_width")
+        self.layout = theme.row(plot, self._matrix)
 
     def frame(self, grid: Floats, low: float, high: float) -> None:
         """Fix the axes."""

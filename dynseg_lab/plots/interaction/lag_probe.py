@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.core.segmentation import Segmentation
@@ -58,7 +58,7 @@ class LagPlot:
         self._curve, self._now = theme.source("x", "y"), theme.source("x", "y")
         self._worth.line("x", "y", source=self._curve, color=theme.ACCENT, line_width=2)
         self._worth.scatter("x", "y", source=self._now, color=theme.INK, size=9, level="overlay")
-        below = row(self._matrix.figure, self._worth, sizing_mode="stretch_width")
+        below = theme.row(self._matrix.figure, self._worth)
         self.layout = column(self._timeline.figure, below, sizing_mode="stretch_width")
 
     def show(self, study: LagCounts, rows: Mapping[str, Segmentation], names: Names) -> Animation:

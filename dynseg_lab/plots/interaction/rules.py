@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import row
 from bokeh.models import HoverTool
 
 from dynseg_lab.core.arrays import Floats, Ints
@@ -56,12 +55,11 @@ class RuleCard:
                 text = shortened(name, int(self._letters * (right - left)))
                 inked = [text * (ink == theme.text_color_on(color)) for ink in _INKS]
                 chips.append((left, right, (left + right) / 2, i, color, *inked, sentence))
-            texts += [(0.335, i, "→"), (0.815, i, f"{rule.probability:.0%}"), (0.93, i, f"{rule.lag:.2f} s")]
+            link, lag = ("+", "together") if rule.together else ("→", f"{rule.lag:.2f} s")
+            texts += [(0.335, i, link), (0.815, i, f"{rule.probability:.0%}"), (0.93, i, lag)]
         self._fill(chips, texts or [(0.5, 1.5, "No action is reliably answered.")], len(sentences))
-        self._heading.data = {
-            "x": [0.155, 0.56, 0.815, 0.93],
-            "text": ["After", "the answer is", "share", "lag"],
-        }
+        roles = ["With", "goes"] if any(rule.together for rule in rules) else ["After", "the answer is"]
+        self._heading.data = {"x": [0.155, 0.56, 0.815, 0.93], "text": [*roles, "share", "lag"]}
 
     def say(self, text: str) -> None:
         """A message in place of the rules."""
@@ -137,7 +135,7 @@ class CouplingPlot:
         self._lags = theme.source("lag", "row", "color", name="lags")
         look = {"color": "color", "alpha": 0.8, "line_color": theme.INK, "line_alpha": 0.4, "size": 7}
         plot.scatter("lag", "row", source=self._lags, **look)
-        self.layout = row(self._matrix.figure, plot, sizing_mode="stretch_width")
+        self.layout = theme.row(self._matrix.figure, plot)
 
     def show(self, model: Any, agent: str, labels: Ints) -> None:
         """How `agent` of a ``CoupledGPHSMM`` depends on its partner. Class c is coloured as ``labels[c]``."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 
 from dynseg_lab.core.arrays import Floats
 from dynseg_lab.core.results import tracks
@@ -45,7 +45,7 @@ class SweepPlot:
         self._likelihood, self._now = theme.source("x", "y"), theme.source("x", "y")
         self._trace.line("x", "y", source=self._likelihood, color=theme.ACCENT, line_width=2)
         self._trace.scatter("x", "y", source=self._now, color=theme.INK, size=9, level="overlay")
-        below = row(plot, self._trace, sizing_mode="stretch_width")
+        below = theme.row(plot, self._trace)
         self.layout = column(self.timeline.figure, below, sizing_mode="stretch_width")
 
     def show(self, history: Sequence[GibbsState], truth: Mapping[str, Segmentation]) -> Animation:

@@ -3,10 +3,11 @@
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 from bokeh.models import FixedTicker
 
 from dynseg_lab.core.segmentation import Segmentation
+from dynseg_lab.core.wording import counted
 from dynseg_lab.plots import theme
 from dynseg_lab.plots.animation import Animation
 from dynseg_lab.plots.images import ImageGrid, rgba
@@ -47,7 +48,7 @@ class ClassCountPlot:
         self._rows: dict[int, Segmentation] = {}
         self._clips = ClipGrid()
         wide = {"sizing_mode": "stretch_width"}
-        self.layout = column(row(plot, self.timeline.figure, **wide), *self._clips.figures, **wide)
+        self.layout = column(theme.row(plot, self.timeline.figure), *self._clips.figures, **wide)
 
     def show(
         self, concatenated: Concatenated, levels: MergeLevels, most: int, n_classes: int, label: int
@@ -113,7 +114,9 @@ class ClipGrid:
         total, kept = len(starts), np.sort(np.argsort(-lengths, kind="stable")[:_MOST_CLIPS])
         starts, lengths = starts[kept], np.minimum(lengths[kept], _LONGEST_CLIP)
         which = (
-            f"its {total} clips" if total == len(kept) else f"the {len(kept)} longest of its {total} clips"
+            f"its {counted(total, 'clip')}"
+            if total == len(kept)
+            else f"the {len(kept)} longest of its {counted(total, 'clip')}"
         )
         title = f"Class {label}: {'its one clip' if total == 1 else which}"
         frames = np.arange(lengths.max() + _PAUSE)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 
 from dynseg_lab.core.arrays import Floats, Pixels
 from dynseg_lab.core.recording import Recording, to_pixels
@@ -46,8 +46,8 @@ class ReconstructionPlot:
         variance.line("component", "share", source=self._kept, color=theme.INK, alpha=0.4)
         variance.scatter("component", "share", source=self._kept, color="color", size=7)
         wide = {"sizing_mode": "stretch_width", "spacing": 8}
-        top = row(self._recorded.figure, self._bars, self._rebuilt.figure, **wide)
-        self.layout = column(top, row(self._basis.figure, variance, **wide), **wide)
+        top = theme.row(self._recorded.figure, self._bars, self._rebuilt.figure)
+        self.layout = column(top, theme.row(self._basis.figure, variance), **wide)
 
     def show_clip(self, clip: Recording, projection: Projection, features: Floats) -> None:
         """Choose the video. `features` are its frames in all components of `projection`."""
@@ -107,7 +107,7 @@ class TrajectoryPlot:
         self._time.yaxis.major_label_overrides = {-i: feature_name(i) for i in range(n_curves)}
         add_playhead(self._time, self._playhead)
         wide = {"sizing_mode": "stretch_width", "spacing": 8}
-        self.layout = column(row(self._lips.figure, self.plane, **wide), self._time, **wide)
+        self.layout = column(theme.row(self._lips.figure, self.plane), self._time, **wide)
 
     def show(self, clip: Recording, features: Floats, across: int, up: int) -> Animation:
         """Draw the path in the plane of two features, counted from 0, and return the clip's animation."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 from bokeh.models import LinearColorMapper, Range1d
 from bokeh.palettes import Magma256
 
@@ -36,7 +36,7 @@ class CropPlot:
         self._peak = theme.source("x", "y")
         maps[-1].scatter("x", "y", source=self._peak, marker="x", size=12, line_width=3, color=_BOX_COLOR)
         self._crop = ImageGrid("The crop: 48 × 32", width=_SMALL + 10, name="crop")
-        self.layout = row(
+        self.layout = theme.row(
             self.frame, column(maps[0], maps[2]), column(maps[1], self._crop.figure), spacing=10
         )
 

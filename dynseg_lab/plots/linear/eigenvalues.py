@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import row
 
 from dynseg_lab.core.arrays import Floats
 from dynseg_lab.plots import theme
@@ -79,7 +78,7 @@ class FlowPlot:
         dot = {"source": self._now, "size": 10, "color": theme.INK, "level": "overlay"}
         for plot, x, y in ((self.flow, "x", "y"), (time, "t", "x"), (time, "t", "y")):
             plot.scatter(x, y, **dot)
-        self.layout = row(self.plane, self.flow, time, sizing_mode="stretch_width")
+        self.layout = theme.row(self.plane, self.flow, time)
 
     def show(self, F: Floats, start: Floats) -> Animation:
         """Draw the system, and return the animation of the state that starts at `start`."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.core.segmentation import Segmentation
@@ -87,7 +87,7 @@ class ForwardMergePlot:
             keys[name] = plot.line([0, 1], [2 * low] * 2, color=color, line_width=2)
         theme.legend(plot, keys).margin = 2
         wide = {"sizing_mode": "stretch_width"}
-        top = row(self._lips.figure, self._window.figure, self._trellis.figure, **wide)
+        top = theme.row(self._lips.figure, self._window.figure, self._trellis.figure)
         self.layout = column(top, plot, self._timeline.figure, **wide)
 
     def show(self, concatenated: Concatenated, merge: ForwardMerge, lowest: float = LOWEST) -> Animation:

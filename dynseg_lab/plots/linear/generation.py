@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 from bokeh.models import FixedTicker
 
 from dynseg_lab.core.arrays import Floats
 from dynseg_lab.core.recording import Recording
 from dynseg_lab.core.segmentation import Segmentation
+from dynseg_lab.core.wording import counted
 from dynseg_lab.features import Projection
 from dynseg_lab.plots import theme
 from dynseg_lab.plots.animation import Animation
@@ -42,7 +43,7 @@ class GenerationPlot:
             },
         )
         add_playhead(plot, self._timeline.playhead)
-        top = row(self._recorded.figure, self._generated.figure, self.graph.figure, **_WIDE)
+        top = theme.row(self._recorded.figure, self._generated.figure, self.graph.figure)
         self.layout = column(top, plot, self._timeline.figure, **_WIDE)
 
     def show(
@@ -120,7 +121,7 @@ class ObservationPlot:
             "errors": _Slopes("Replay error (lower wins)", "the mean pose = 1", "replay errors"),
             "sharpness": _Slopes("Sharpness (higher wins)", "recording = 1", "sharpness"),
         }
-        charts = row(*(chart.figure for chart in self._charts.values()), **_WIDE)
+        charts = theme.row(*(chart.figure for chart in self._charts.values()))
         self.layout = column(self._tiles.figure, self._trace, charts, **_WIDE)
 
     def show(
@@ -142,7 +143,7 @@ class ObservationPlot:
             images = np.concatenate([clip.images[:, None], projection.to_images(paths)], axis=1)
             captions = [
                 "recorded",
-                f"rebuilt from {paths.shape[2]} components",
+                f"rebuilt from {counted(paths.shape[2], 'component')}",
                 "generated, H = I",
                 "generated, learned H",
             ]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from bokeh.events import MouseLeave, MouseMove
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 from bokeh.models import CustomJS, LinearColorMapper
 from bokeh.palettes import interp_palette
 
@@ -75,7 +75,7 @@ class NearestMergePlot:
             for event, pointed in ((MouseMove, pointer), (MouseLeave, "[]")):
                 figure.js_on_event(event, CustomJS(args=sources, code=f"const pointed = {pointed};{_LIGHT}"))
         wide = {"sizing_mode": "stretch_width"}
-        top = row(self._tree.figure, self._matrix.figure, self._map.figure, **wide)
+        top = theme.row(self._tree.figure, self._matrix.figure, self._map.figure)
         self.layout = column(top, self._timeline.figure, **wide)
 
     def show(self, concatenated: Concatenated, levels: MergeLevels) -> Animation:

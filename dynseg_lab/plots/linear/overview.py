@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 
 from dynseg_lab.core.arrays import Floats
 from dynseg_lab.core.recording import Recording
@@ -33,7 +33,7 @@ class OverviewPlot:
         self._timeline = Timeline()
         self._timeline.figure.name = "pieces"
         wide = {"sizing_mode": "stretch_width", "spacing": 8}
-        top = row(self._recorded.figure, self._plane, self._generated.figure, **wide)
+        top = theme.row(self._recorded.figure, self._plane, self._generated.figure)
         self.layout = column(top, self._timeline.figure, self._classes.figure, **wide)
 
     def show(

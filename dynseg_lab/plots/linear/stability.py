@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 from bokeh.models import BasicTickFormatter
 
 from dynseg_lab.core.arrays import Floats
@@ -41,7 +41,7 @@ class StabilityPlot:
         free = self._growth.line("t", "free", source=self._sizes, color=theme.BAD, line_dash="dashed")
         now = self._growth.line("t", "now", source=self._sizes, color=theme.ACCENT, line_width=2)
         theme.legend(self._growth, {"δ = 0": free, "this δ": now})
-        charts = row(circle, self._radius, self._error, sizing_mode="stretch_width")
+        charts = theme.row(circle, self._radius, self._error)
         self.layout = column(charts, self._lips.figure, self._growth, sizing_mode="stretch_width")
 
     def show(
@@ -94,7 +94,10 @@ class StabilityPlot:
         cells = [*range(len(example[:count])), *range(count, 3 * count)]
         captions = [f"t = {cell - 2 * count}" if cell >= 2 * count else "" for cell in cells]
         tiles = np.concatenate([np.broadcast_to(fixed, (len(rollouts), *fixed.shape)), rollouts], axis=1)
-        self._lips.show(projection.to_images(tiles[0]), captions, cells=cells)
+        # The slider fills the tiles. Blank ones stay the same from fit to fit, and so are sent only once.
+        self._lips.show(
+            np.zeros((len(cells), *(projection.image_shape or ())), np.uint8), captions, cells=cells
+        )
         slider.lips(self._lips.tiles, projection, tiles)
 
     def _chart(self, title: str, y_label: str, lines: dict[str, str], scale: str = "linear") -> Any:

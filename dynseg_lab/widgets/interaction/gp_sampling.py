@@ -11,6 +11,7 @@ from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.fitting import ProgressCallback, StageCache
 from dynseg_lab.core.recording import Recording
 from dynseg_lab.core.segmentation import Segmentation
+from dynseg_lab.core.wording import counted
 from dynseg_lab.course.shape_study import (
     Draws,
     draw_backward,
@@ -31,6 +32,10 @@ from dynseg_lab.widgets.live_view import LiveView
 from dynseg_lab.widgets.panel import Panel
 
 _DRAWS = 200
+_PRESETS = {
+    "paper": {"start": "random", "features": "positions"},
+    "default": {"start": "informed", "features": "automatic"},
+}
 
 
 def forward_table(data: Data = None, model: GPHSMM | None = None) -> Panel:
@@ -51,10 +56,8 @@ def forward_table(data: Data = None, model: GPHSMM | None = None) -> Panel:
     def draw(table: ForwardTable) -> str:
         view.animation = plot.show(table)
         steps, classes, lengths = table.terms.shape
-        return (
-            f"{steps} steps × {classes} classes × {lengths} lengths. All segmentations together have the log "
-            f"score {table.messages.log_likelihood:.1f}."
-        )
+        size = " × ".join([counted(steps, "step"), counted(classes, "class"), counted(lengths, "length")])
+        return f"{size}. All segmentations together have the log score {table.messages.log_likelihood:.1f}."
 
     panel = Panel(compute, draw, [view], controls=sliders)
     view.cue(view.animation.n_frames - 1 if view.animation else 0)
@@ -122,11 +125,10 @@ def gibbs_sweeps(data: Data = None, model: GPHSMM | None = None) -> Panel:
         view.cue(animation.n_frames - 1)
         error = f" Frame error {frame_error(recordings, fitted.segmentations_):.2f}." if has_truth else ""
         lengths = f"lengths {fitted.min_length_} to {fitted.max_length_} frames"
-        return f"{fitted.n_classes_} classes, {lengths}.{error}"
+        return f"{counted(fitted.n_classes_, 'class')}, {lengths}.{error}"
 
-    paper, count = given["preset"] == "paper", given["n_classes"] or 5
-    start = given["start"] or ("random" if paper else "informed")
-    features = given["features"] or ("positions" if paper else "automatic")
+    usual, count = _PRESETS[given["preset"]], given["n_classes"] or 5
+    start, features = given["start"] or usual["start"], given["features"] or usual["features"]
     slow: dict[str, Any] = {"live": False, "room": 170}
     seed, sweeps = given["random_state"] or 0, given["n_sweeps"]
     settings = {
@@ -141,7 +143,7 @@ def gibbs_sweeps(data: Data = None, model: GPHSMM | None = None) -> Panel:
             "features", ["positions", "velocities", "dynamics", "automatic"], features
         ),
     }
-    return Panel(compute, draw, [view], controls=settings, background=True)
+    return Panel(compute, draw, [view], controls=settings, presets=_PRESETS, background=True)
 
 
 def _checked(data: Data, model: GPHSMM | None) -> tuple[list[Recording], GPHSMM]:

@@ -9,6 +9,7 @@ from typing import Any
 from dynseg_lab.core.agents import Interaction
 from dynseg_lab.core.errors import InputError, check_count
 from dynseg_lab.core.fitting import Progress, ProgressCallback
+from dynseg_lab.core.wording import counted
 from dynseg_lab.course.game_study import count_at_lags, trial_score
 from dynseg_lab.datasets.flag_game import FlagGame, simulate_flag_games
 from dynseg_lab.inputs.agent_data import two_agents
@@ -46,7 +47,7 @@ def watch_game(games: Games = None, message: str = "") -> Panel:
 
     def draw(game: Interaction) -> str:
         view.animation = board.play_unlabelled(game, message)
-        return f"{game.duration:.0f} s, {sum(len(agent.words) for agent in game.agents)} words."
+        return f"{game.duration:.0f} s, {counted(sum(len(agent.words) for agent in game.agents), 'word')}."
 
     return Panel(lambda game: listed[game], draw, [view], controls={"game": _chooser(listed)})
 
@@ -82,8 +83,8 @@ def interaction_view(games: Games = None, model: CoupledGPHSMM | None = None) ->
         else:
             view.animation = board.play_game(fit, listed[game], fitted.segmentations_[game])
         count, shown = len(fitted.explain()), len(fit.rules)
-        rules = f"{count} rules" + f", of which the {shown} commonest are shown" * (shown < count)
-        return " ".join([f"{fitted.n_classes_} classes and {rules}.", *fitted.notes_[:1]])
+        rules = f"{counted(count, 'rule')}" + f", of which the {shown} commonest are shown" * (shown < count)
+        return " ".join([f"{counted(fitted.n_classes_, 'class')} and {rules}.", *fitted.notes_[:1]])
 
     display = {
         "page": controls.tabs({"Game": "game", "Sweeps": "sweeps", "Coupling": "coupling"}),

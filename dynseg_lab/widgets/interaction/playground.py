@@ -9,6 +9,7 @@ from typing import Any
 from dynseg_lab.core.agents import Interaction
 from dynseg_lab.core.errors import InputError, check_count
 from dynseg_lab.core.fitting import Progress, ProgressCallback
+from dynseg_lab.core.wording import counted
 from dynseg_lab.course.commanding import Commander
 from dynseg_lab.course.game_study import secret_rules
 from dynseg_lab.datasets.flag_game import (
@@ -63,8 +64,8 @@ class Playground(Panel):
         inputs = {
             "noise": controls.slider("noise", 0.02, 0.0, 0.8, 0.02, **slow),
             "lag": controls.slider("lag (s)", 0.6, 0.0, 2.5, 0.1, readout_format=".1f", **slow),
-            "mistakes": controls.slider("mistakes", 0.0, 0.0, 0.5, 0.05, readout_format=".0%", **slow),
-            "misheard": controls.slider("misheard", 0.0, 0.0, 0.5, 0.05, readout_format=".0%", **slow),
+            "mistakes": controls.Share("mistakes", 0.5, **slow),
+            "misheard": controls.Share("misheard", 0.5, **slow),
             "rules": controls.choice("rules", tables, "obey" if own_rules is None else "own"),
             "random_state": controls.slider("seed", 0, 0, 20, live=False, room=115),
             "model": controls.choice("model", list(_MODELS)),
@@ -180,7 +181,7 @@ class Playground(Panel):
             view.cue(0)
         score = score_flag_fit(fit.model, games)
         return (
-            f"Right in {len(fit.games)} simulated games: commands {score.commands:.0%}, movements "
+            f"Right in {counted(len(fit.games), 'simulated game')}: commands {score.commands:.0%}, movements "
             f"{score.movements:.0%}, rules {score.rules:.0%}, answers to you {score.answers:.0%}."
         )
 

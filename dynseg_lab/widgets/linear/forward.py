@@ -8,6 +8,7 @@ import traitlets
 
 from dynseg_lab.core.errors import check_count
 from dynseg_lab.core.recording import Recording
+from dynseg_lab.core.wording import counted
 from dynseg_lab.inputs import Data
 from dynseg_lab.linear import ForwardMerge, forward_merge
 from dynseg_lab.linear.kernels import SURPRISED, TOO_LONG
@@ -155,7 +156,7 @@ class ForwardMergePanel(MoviePanel):
         median = np.median(merge.intervals.lengths)
         seconds = f" ({median / concatenated.fps:.2f} s)" if concatenated.fps != 1 else ""
         return (
-            f"{len(merge.intervals)} intervals, median length {median:g} frames{seconds}. Cuts: "
+            f"{counted(len(merge.intervals), 'interval')}, median length {median:g} frames{seconds}. Cuts: "
             f"{counts[SURPRISED]} for an unlikely window, {counts[TOO_LONG]} at l_max.{concatenated.note}"
         )
 

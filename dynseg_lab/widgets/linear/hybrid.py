@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 from sklearn.base import clone
 
 from dynseg_lab.core.arrays import Pixels
@@ -14,10 +14,12 @@ from dynseg_lab.core.errors import InputError, check_count
 from dynseg_lab.core.fitting import ProgressCallback, StageCache
 from dynseg_lab.core.recording import Recording
 from dynseg_lab.core.segmentation import Segmentation
+from dynseg_lab.core.wording import counted
 from dynseg_lab.course.observation_study import ObservationStudy, compare_observations
 from dynseg_lab.course.runs import changes, read_sequence, stay_of
 from dynseg_lab.inputs import Data, match_channels
 from dynseg_lab.models.hds import HDS
+from dynseg_lab.plots import theme
 from dynseg_lab.plots.linear.concatenated import Concatenated, ConcatenatedTimeline
 from dynseg_lab.plots.linear.generation import GenerationPlot, ObservationPlot
 from dynseg_lab.plots.linear.transitions import DurationPlot, TransitionGraph
@@ -28,7 +30,7 @@ from dynseg_lab.widgets.movie_panel import MoviePanel
 from dynseg_lab.widgets.panel import Panel
 from dynseg_lab.widgets.sources import MOST_PLAYED_FRAMES, as_source
 
-_FREE_RUN = 600
+_FREE_RUN, _LONGEST_SEQUENCE = 600, 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,13 +81,13 @@ class ModelPanel(Panel):
 class GenerationPanel(ModelPanel, MoviePanel):
     """The panel of `generated_lips`."""
 
-    def __init__(self, latest: list[Recording], **options: Any) -> None:
-        self._latest = latest
+    def __init__(self, generated: list[Recording], **options: Any) -> None:
+        self._generated = generated
         super().__init__(**options)
 
     @property
     def result(self) -> Recording | None:
-        return None if self.model is None else self._latest[0]
+        return None if self.model is None else self._generated[0]
 
 
 def transition_graph(
@@ -112,7 +114,7 @@ def transition_graph(
     graph = TransitionGraph("Which class follows which: tap one", 430, 300)
     durations, timeline = DurationPlot(300), ConcatenatedTimeline("found")
     wide = {"sizing_mode": "stretch_width"}
-    view = LiveView(column(row(graph.figure, durations.figure, **wide), timeline.figure, **wide))
+    view = LiveView(column(theme.row(graph.figure, durations.figure), timeline.figure, **wide))
     chosen = controls.slider("durations of class", 0, 0, 0, room=130)
 
     def draw(fitted: Fitted, **_: int) -> str:
@@ -135,7 +137,7 @@ def transition_graph(
             return "One class has taken every frame, so there is nothing to switch to."
         return (
             f"Stays in class {label}: {len(lengths)} complete, {cut_off} cut short by the end of a "
-            f"recording. The learned law's mean is {stride * stay.mean:.0f} frames."
+            f"recording. The learned law's mean is {counted(round(stride * stay.mean), 'frame')}."
         )
 
     def choose(x: float, y: float) -> None:
@@ -182,6 +184,8 @@ def generated_lips(
     def draw(fitted: Fitted, noise: float, speed: float, take: int, sequence: str) -> str:
         hds, concatenated, classes = fitted.model, fitted.concatenated, read_sequence(sequence)
         n_frames = _FREE_RUN if concatenated is None else len(concatenated)
+        if classes is not None:
+            n_frames = max(n_frames, _frames_taken(hds, classes, speed))
         made = hds.generate(n_frames, classes=classes, noise=noise, speed=speed, random_state=take)
         plot.graph.show(changes(hds.chain_), fitted.poses)
         found = None if concatenated is None else concatenated.join_segments(fitted.runs)
@@ -244,6 +248,19 @@ def observation_matrix(
     )
     options: dict[str, Any] = {"controls": settings, "source": as_source(data), "background": True}
     return MoviePanel(compute, draw, [view], heading="Observation matrix", **options)
+
+
+def _frames_taken(hds: HDS, classes: list[int | tuple[int, int]], speed: float) -> int:
+    """How long one round of a sequence is, if the page can play that much."""
+    frames = sum(step[1] for step in classes if isinstance(step, tuple)) / speed
+    if bare := [step for step in classes if isinstance(step, int)]:
+        frames += len(hds.generate(classes=bare, noise=0)) / speed
+    if frames > _LONGEST_SEQUENCE:
+        raise InputError(
+            f"At this speed the sequence takes {frames:,.0f} frames, and the player holds "
+            f"{_LONGEST_SEQUENCE:,}. Shorten it, or raise the speed."
+        )
+    return round(frames)
 
 
 def _settings(n_classes: int, preset: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from dynseg_lab.core.errors import InputError, check_count
 from dynseg_lab.core.fitting import Progress, ProgressCallback
 from dynseg_lab.core.recording import Recording
 from dynseg_lab.core.segmentation import Segmentation
+from dynseg_lab.core.wording import counted
 from dynseg_lab.inputs import Data
 from dynseg_lab.linear import MergeTree, forward_merge, nearest_merge
 from dynseg_lab.plots.linear.class_count import ClassCountPlot
@@ -86,9 +87,9 @@ def nearest_merge_player(
         view.animation, previous = plot.show(concatenated, levels), levels.top
         view.cue(max(levels.top - count, 0))
         skipped = len(levels.tree) - levels.top
-        done = f" The first {skipped} merges are already done." if skipped else ""
+        done = f" Already done: the first {counted(skipped, 'merge')}." if skipped else ""
         hint = "Point at a cell, a branch, a dot or a bar."
-        return f"{len(levels.tree)} intervals.{done} {hint}{concatenated.note}"
+        return f"{counted(len(levels.tree), 'interval')}.{done} {hint}{concatenated.note}"
 
     compute, options = _merging(data, preset, n_components, forward)
     return NearestMergePanel(compute, draw, [view], heading="Nearest merge", **options)
@@ -148,7 +149,6 @@ def _merging(
         )
     source, method = as_source(data), method_choice(preset)
     weights = controls.toggle("weigh by size", preset != "paper")
-    method.observe(lambda change: setattr(weights, "value", change.new != "paper"), "value")
 
     def compute(
         recordings: list[Recording],
@@ -163,6 +163,7 @@ def _merging(
 
     return compute, {
         "controls": {"preset": method, "weighted": weights},
+        "presets": {"paper": {"weighted": False}, "default": {"weighted": True}},
         "source": source,
         "background": True,
     }

@@ -1,5 +1,6 @@
 """Lesson 02: what eigenvalues do, and what δ does to them."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from dynseg_lab.core.arrays import Floats
 from dynseg_lab.core.recording import Recording
+from dynseg_lab.core.wording import counted
 from dynseg_lab.course.delta_study import DeltaStudy, study_delta
 from dynseg_lab.course.openings import find_openings
 from dynseg_lab.course.plane import Plane, describe_motion
@@ -112,12 +114,20 @@ def delta_slider(data: Data = None) -> DeltaPanel:
     plot = StabilityPlot(_ROLLOUT_FRAMES)
     view = LiveView(plot.layout)
 
+    @lru_cache(maxsize=1)
+    def openings_of(
+        recordings: tuple[Recording, ...], count: int, length: int
+    ) -> tuple[Projection, list[Floats]]:
+        projection, _ = features_of(list(recordings), _MOST_COMPONENTS)
+        return projection, [
+            projection.transform(one.values) for one in find_openings(recordings, count, length)
+        ]
+
     def compute(
         recordings: list[Recording], n_components: int, n_openings: int, length: int, offset: bool
     ) -> tuple[DeltaStudy, Projection]:
-        projection, _ = features_of(recordings, _MOST_COMPONENTS)
-        openings = find_openings(recordings, n_openings + _UNSEEN_OPENINGS, length)
-        states = [projection.transform(opening.values)[:, :n_components] for opening in openings]
+        projection, openings = openings_of(tuple(recordings), n_openings + _UNSEEN_OPENINGS, length)
+        states = [features[:, :n_components] for features in openings]
         study = study_delta(states[:n_openings], states[n_openings:], offset=offset, n_frames=_ROLLOUT_FRAMES)
         return study, projection
 
@@ -128,8 +138,9 @@ def delta_slider(data: Data = None) -> DeltaPanel:
         )
         steps, size = sum(len(states) - 1 for states in study.states), study.states[0].shape[1]
         return (
-            f"{steps} steps × {size} numbers to fix the {size**2} entries of F. The free fit has max |λ| = "
-            f"{study.path.radii[0]:.2f}; left to itself, identify takes δ = {study.default_delta:.2g}."
+            f"{counted(steps, 'step')} × {counted(size, 'number')} to fix the {counted(size**2, 'entry')} "
+            f"of F. The free fit has max |λ| = {study.path.radii[0]:.2f}; "
+            f"left to itself, identify takes δ = {study.default_delta:.2g}."
         )
 
     settings = {

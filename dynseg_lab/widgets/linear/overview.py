@@ -8,6 +8,7 @@ import numpy as np
 
 from dynseg_lab.core.fitting import StageCache
 from dynseg_lab.core.recording import Recording
+from dynseg_lab.core.wording import counted
 from dynseg_lab.inputs import Data
 from dynseg_lab.models.hds import HDS
 from dynseg_lab.plots.linear.concatenated import Concatenated
@@ -51,7 +52,8 @@ def tour(data: Data = None, *, n_classes: int = 5) -> Panel:
         view.animation = plot.show(clip, found, generated, model.projection_)
         lengths = np.concatenate([each.lengths for each in model.segmentations_])
         typical = np.median(lengths) / clip.fps
-        return f"{len(lengths)} pieces of {model.n_classes_} classes, typically {typical:.2f} s long."
+        found_text = f"{counted(len(lengths), 'piece')} of {counted(model.n_classes_, 'class')}"
+        return f"{found_text}, typically {typical:.2f} s long."
 
     classes = controls.slider("classes", n_classes, min(n_classes, 2), max(n_classes, 10), room=260)
     take = controls.slider("generated take", 1, 1, 9)
