@@ -16,6 +16,7 @@ from .core.fitting import Progress as Progress
 from .core.fitting import StageCache as StageCache
 from .core.recording import Recording as Recording
 from .core.segmentation import Segmentation as Segmentation
+from .exporting.files import write_results as write_results
 from .inputs import mend_gaps as mend_gaps
 from .inputs import resample as resample
 from .io import read_interaction as read_interaction
@@ -26,5 +27,6 @@ from .models.base import load as load
 from .models.coupled import CoupledGPHSMM as CoupledGPHSMM
 from .models.gp_hsmm import GPHSMM as GPHSMM
 from .models.hds import HDS as HDS
+from .results.result import Result as Result
 from .tuning import sweep as sweep
 from .video.lips import locate_mouth as locate_mouth

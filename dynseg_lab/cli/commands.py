@@ -37,6 +37,41 @@ class Export(StrEnum):
     TEXTGRID = "textgrid"
     ELAN = "elan"
     VIDEO = "video"
+    SVG = "svg"
+    PNG = "png"
+
+
+Files = Annotated[list[Path], Argument(help="Videos, tables, image folders or interaction folders.")]
+SavedModel = Annotated[Path, Argument(help="A model.dynseg, or the folder that holds it.")]
+Out = Annotated[Path, Option(help="Folder for the results.")]
+Columns = Annotated[
+    list[str] | None, Option(metavar="A,B", help="Columns to use, by name or by position from 0.")
+]
+Fps = Annotated[float | None, Option(help="The true rate, if the files have none or a wrong one.")]
+Box = Annotated[str | None, Option(metavar="X,Y,W,H|frame", help="Crop here instead of finding the mouth.")]
+MaxGap = Annotated[
+    int | None, Option(metavar="N", help="Fill gaps of up to this many frames, and split at longer ones.")
+]
+Tier = Annotated[str | None, Option(help="The tier of TextGrid and ELAN files, such as phones.")]
+Face = Annotated[
+    int | None, Option(metavar="N", help="Which of several faces, from 1 at the left.  [default: who talks]")
+]
+Labels = Annotated[
+    str | None,
+    Option(metavar="COLUMN|FILE", help="The true labels. {name} stands for each recording's name."),
+]
+Individual = Annotated[str | None, Option(metavar="NAME|each", help="Which animal of a tracker's file.")]
+Pose = Annotated[str | None, Option(metavar="body|arena", help="Centre keypoints on the body, or do not.")]
+MinConfidence = Annotated[float | None, Option(help="A tracked point is lost under this confidence.")]
+Part = Annotated[
+    str | None, Option(metavar="NAME", help="The sheet, section or array of a file with several.")
+]
+Names = Annotated[list[str] | None, Option("--name", metavar="N=TEXT", help="Name a class. Repeatable.")]
+Groups = Annotated[
+    list[str] | None, Option("--group", metavar="NAME=PATTERN", help="A group of recordings. Repeatable.")
+]
+Exports = Annotated[list[Export] | None, Option(help="Also write this, per recording or figure. Repeatable.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Print nothing but errors.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -59,8 +94,8 @@ teaching.add_commands(app)
 
 @app.command()
 def segment(
-    files: Annotated[list[Path], Argument(help="Videos, tables, image folders or interaction folders.")],
-    out: Annotated[Path, Option(help="Folder for the results.")] = Path("dynseg-out"),
+    files: Files,
+    out: Out = Path("dynseg-out"),
     method: Annotated[
         Method | None, Option(help="[default: coupled for interaction folders, else hds]")
     ] = None,
@@ -72,44 +107,67 @@ def segment(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any other parameter of the model.")
     ] = None,
-    columns: Annotated[
-        list[str] | None, Option(metavar="A,B", help="Columns to use, by name or by position from 0.")
-    ] = None,
-    fps: Annotated[float | None, Option(help="The true rate, if the files have none or a wrong one.")] = None,
-    box: Annotated[
-        str | None, Option(metavar="X,Y,W,H|frame", help="Crop here instead of finding the mouth.")
-    ] = None,
-    max_gap: Annotated[
-        int | None, Option(metavar="N", help="Fill gaps of up to this many frames, and split at longer ones.")
-    ] = None,
-    tier: Annotated[str | None, Option(help="The word tier of TextGrid and ELAN files.")] = None,
-    export: Annotated[list[Export] | None, Option(help="Also write this, per recording. Repeatable.")] = None,
-    quiet: Annotated[bool, Option("--quiet", "-q", help="Print nothing but errors.")] = False,
+    columns: Columns = None,
+    fps: Fps = None,
+    box: Box = None,
+    face: Face = None,
+    max_gap: MaxGap = None,
+    tier: Tier = None,
+    labels: Labels = None,
+    individual: Individual = None,
+    pose: Pose = None,
+    min_confidence: MinConfidence = None,
+    part: Part = None,
+    names: Names = None,
+    groups: Groups = None,
+    export: Exports = None,
+    quiet: Quiet = False,
 ) -> None:
     """Find the segments and classes in recordings.
 
-    Writes segments.csv, model.dynseg and report.html.
+    Writes segments.csv, classes.csv, transitions.csv, model.dynseg and report.html.
     """
+    options = dict(locals())
     from dynseg_lab.cli import segmenting
-    from dynseg_lab.cli.console import Console
 
-    console = Console(quiet)
-    coupled = method == Method.COUPLED or (method is None and all(map(segmenting.is_interaction, files)))
     parameters = {"n_classes": classes, "min_length": min_length, "max_length": max_length}
-    model = segmenting.make_model(
-        Method.COUPLED if coupled else method or Method.HDS,
-        parameters | {"preset": preset.value, "random_state": seed},
-        settings or [],
-    )
-    segmenting.check_destination(out, files)
-    reading = segmenting.Reading(columns, fps, box, max_gap, tier)
-    data = reading.interactions(files) if coupled else reading.recordings(files, console)
-    segmenting.run(model, data, files, out, set(export or ()), console)
+    segmenting.segment(options, parameters | {"preset": preset.value, "random_state": seed})
+
+
+@app.command()
+def predict(
+    model: SavedModel,
+    files: Files,
+    out: Out = Path("dynseg-predicted"),
+    columns: Columns = None,
+    fps: Fps = None,
+    box: Box = None,
+    face: Face = None,
+    max_gap: MaxGap = None,
+    tier: Tier = None,
+    labels: Labels = None,
+    individual: Individual = None,
+    pose: Pose = None,
+    min_confidence: MinConfidence = None,
+    part: Part = None,
+    names: Names = None,
+    groups: Groups = None,
+    export: Exports = None,
+    quiet: Quiet = False,
+) -> None:
+    """Label new recordings with a saved model, in its classes and with their names.
+
+    Writes what segment writes.
+    """
+    options = dict(locals())
+    from dynseg_lab.cli import segmenting
+
+    segmenting.predict(options)
 
 
 @app.command()
 def generate(
-    model: Annotated[Path, Argument(help="A model.dynseg, or the folder that holds it.")],
+    model: SavedModel,
     out: Annotated[
         Path | None,
         Option(help="An .mp4 or .gif for lips; a .csv or .npy for channels.  [default: generated.*]"),

@@ -7,6 +7,7 @@ import numpy as np
 
 import dynseg_lab as dl
 from dynseg_lab.cli.console import Console
+from dynseg_lab.cli.reading import model_file
 from dynseg_lab.core.atomic import replacing
 from dynseg_lab.core.errors import InputError, check_choice, check_count
 from dynseg_lab.core.recording import Recording
@@ -16,7 +17,7 @@ def run(
     path: Path, out: Path | None, options: dict[str, Any], words: str | None, scale: int, seed: int
 ) -> None:
     """Write what the model at `path` generates with `options`, or its answer to `words`."""
-    made = _generate(dl.load(path / "model.dynseg" if path.is_dir() else path), options, words, seed)
+    made = _generate(dl.load(model_file(path)), options, words, seed)
     endings = (".mp4", ".gif") if made.image_shape else (".csv", ".npy")
     out = out or Path("generated" + endings[0])
     check_choice(

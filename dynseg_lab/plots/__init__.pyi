@@ -3,5 +3,9 @@ from . import timeline as timeline
 from .animation import Animation as Animation
 from .images import ImageGrid as ImageGrid
 from .marked_movie import write_marked_movie as write_marked_movie
+from .paper import durations as durations
+from .paper import ethogram as ethogram
+from .paper import group_comparison as group_comparison
+from .paper import transition_graph as transition_graph
 from .report import write_report as write_report
 from .timeline import Timeline as Timeline

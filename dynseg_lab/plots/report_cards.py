@@ -8,11 +8,12 @@ from typing import NamedTuple
 import imageio.v3 as iio
 import numpy as np
 
-from dynseg_lab.core.agents import Agent
 from dynseg_lab.core.arrays import Floats
 from dynseg_lab.core.recording import Recording
-from dynseg_lab.core.results import ClassNames, Track, class_name
-from dynseg_lab.inputs.convert import NO_RATE
+from dynseg_lab.core.results import SegmentTrack
+from dynseg_lab.inputs import agents_of
+from dynseg_lab.results.result import Result
+from dynseg_lab.results.takes import Take
 
 _STRIPS, _STRIP_FRAMES = 3, 6
 _CHANNELS, _CURVES, _CURVE_POINTS = 6, 12, 150
@@ -52,17 +53,20 @@ class Card:
     words: list[tuple[str, int]]
 
 
-def class_cards(parts: list[tuple[Agent, Track]], class_names: ClassNames) -> list[Card]:
+def class_cards(result: Result, agent: str) -> list[Card]:
     """A card for each class that occurs in the tracks of one agent, or of plain recordings."""
+    parts = [(result.takes[track.position], track) for track in result.tracks if track.agent == agent]
     by_class: dict[int, list[_Segment]] = {}
-    for agent, track in parts:
+    for take, track in parts:
         found = track.segmentation
         for start, stop, label in zip(
             found.starts.tolist(), found.stops.tolist(), found.labels.tolist(), strict=True
         ):
-            by_class.setdefault(label, []).append(_Segment(agent.motion, track.recording, start, stop))
-    fps, total = parts[0][1].segmentation.fps, sum(track.segmentation.n_frames for _, track in parts)
-    motions = [agent.motion for agent, _ in parts if agent.motion is not None]
+            by_class.setdefault(label, []).append(
+                _Segment(take.motions.get(agent), track.recording, start, stop)
+            )
+    fps, total = result.fps, sum(track.segmentation.n_frames for _, track in parts)
+    motions = [take.motions[agent] for take, _ in parts if agent in take.motions]
     is_video, words = bool(motions and motions[0].image_shape), _words_by_class(parts)
     scales = {} if is_video or not motions else _channel_scales(motions)
     cards = []
@@ -71,10 +75,9 @@ def class_cards(parts: list[tuple[Agent, Track]], class_names: ClassNames) -> li
         median = float(np.median(lengths))
         typical = sorted(segments, key=lambda segment: abs(segment.length - median - 0.25))[:_CURVES]
         span = min(max(segment.length for segment in typical), int(2 * median) + 1)
-        name = class_name(label, class_names)
         card = Card(
             label=label,
-            name="" if name == str(label) else name,
+            name=result.names.get(label, ""),
             share=sum(lengths) / total,
             count=len(segments),
             median=_duration(median, fps),
@@ -87,8 +90,8 @@ def class_cards(parts: list[tuple[Agent, Track]], class_names: ClassNames) -> li
     return cards
 
 
-def _duration(frames: float, fps: float) -> str:
-    return f"{frames:g} frames" if fps == NO_RATE else f"{frames / fps:.2f} s"
+def _duration(frames: float, fps: float | None) -> str:
+    return f"{frames:g} frames" if fps is None else f"{frames / fps:.2f} s"
 
 
 def _varied(segments: list[_Segment]) -> list[_Segment]:
@@ -97,12 +100,12 @@ def _varied(segments: list[_Segment]) -> list[_Segment]:
     return sorted(segments, key=lambda segment: one_each[segment.recording] is not segment)[:_STRIPS]
 
 
-def _strip(segment: _Segment, fps: float) -> tuple[str, str]:
+def _strip(segment: _Segment, fps: float | None) -> tuple[str, str]:
     assert segment.motion is not None
     frames = np.linspace(segment.start, segment.stop - 1, _STRIP_FRAMES).round().astype(int)
     images = [segment.motion[frame : frame + 1].images[0] for frame in frames]
     png = iio.imwrite("<bytes>", np.hstack(images), extension=".png", plugin="pillow")
-    caption = f"{segment.recording}, {segment.start / fps:.2f} to {segment.stop / fps:.2f} s"
+    caption = f"{segment.recording}, {_duration(segment.start, fps)} to {_duration(segment.stop, fps)}"
     return caption, base64.b64encode(png).decode()
 
 
@@ -128,11 +131,11 @@ def _panel(
     return name, [points(s.motion.values[s.start : s.stop, channel][:span]) for s in segments if s.motion]
 
 
-def _words_by_class(parts: list[tuple[Agent, Track]]) -> dict[int, list[str]]:
+def _words_by_class(parts: list[tuple[Take, SegmentTrack]]) -> dict[int, list[str]]:
     words: dict[int, list[str]] = {}
-    for agent, track in parts:
+    for take, track in parts:
         labels, fps = track.segmentation.frame_labels, track.segmentation.fps
-        for word in agent.words:
+        for word in agents_of(take.item)[track.agent].words if track.agent else take.words:
             if 0 <= (frame := (word.start + word.stop) / 2 * fps) < len(labels):
                 words.setdefault(int(labels[int(frame)]), []).append(word.text)
     return words

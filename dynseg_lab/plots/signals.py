@@ -97,10 +97,11 @@ class SignalPlot:
         curves: Mapping[str, Floats],
         words: Sequence[Word],
         n_frames: int,
-        fps: float,
+        fps: float | None,
         video: Pixels | tuple[Projection, Floats] | None,
     ) -> Animation:
         """Draw a take, and return its playback. A long `video` is given as features, which travel lighter."""
+        timed, fps = fps is not None, fps or 1.0
         lanes = [_extremes(_in_lane(values, lane)) for lane, values in enumerate(curves.values())]
         self._whole.data = {"y": lanes, "step": [n_frames / len(lane) / fps for lane in lanes]}
         self._words.data = {"x": [word.start for word in words], "text": [word.text for word in words]}
@@ -110,12 +111,11 @@ class SignalPlot:
         axis.major_label_overrides = {lane: theme.plain(label[:18]) for lane, label in labels.items()}
         theme.set_range(self._curves.y_range, len(curves) - 0.5, -0.5 - 1.15 * bool(words))
         self._curves.height = 145 if curves else 45
-        self.timeline.figure.xaxis.axis_label = "time (s)" if fps != 1 else "frame"
 
         step = -(-n_frames // _MOST_POSITIONS)
         frames = np.arange(0, n_frames, step)
-        captions = [f"{f / fps:.2f} s · frame {f}" if fps != 1 else str(f) for f in frames.tolist()]
-        animation = Animation(len(frames), (fps if fps != 1 else 25) / step, "", captions)
+        captions = [f"{f / fps:.2f} s · frame {f}" if timed else str(f) for f in frames.tolist()]
+        animation = Animation(len(frames), (fps if timed else 25) / step, "", captions)
         animation.frames(self.timeline.playhead, x=frames / fps)
         for figure in (self._curves, self.timeline.figure):
             animation.seek(figure, frames / fps)
@@ -134,7 +134,7 @@ class SignalPlot:
 
 def _color_by_label(timeline: Timeline) -> None:
     """BokehJS parses a column of colours anew at each step of a zoom, and looks up a palette far faster."""
-    by_label = linear_cmap("label", theme.class_colors(range(_MOST_CLASSES)), -0.5, _MOST_CLASSES - 0.5)
+    by_label = linear_cmap("label", theme.class_colors(range(-1, _MOST_CLASSES)), -1.5, _MOST_CLASSES - 0.5)
     for bars in timeline.figure.select(Quad):
         bars.update(fill_color=by_label, line_color=by_label, hatch_color=None)
 

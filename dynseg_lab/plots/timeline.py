@@ -7,11 +7,12 @@ import numpy as np
 from bokeh.events import DoubleTap
 from bokeh.models import CDSView, CustomJS, CustomJSFilter, FixedTicker, HoverTool, PanTool, WheelZoomTool
 
+from dynseg_lab.core.results import ClassNames
 from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.plots import theme
+from dynseg_lab.results.true_rows import TrueRow
 
 Rows = Mapping[str, Segmentation] | Sequence[Segmentation] | Segmentation
-ClassNames = Mapping[int, str] | Sequence[str] | None
 
 _COLUMNS = ("left", "right", "middle", "row", "top", "bottom", "label", "name", "frames", "color", "ink")
 _HALF_BAR = 0.4
@@ -85,17 +86,20 @@ class Timeline:
             style = theme.text_style(11, text_color=ink)
             plot.text("middle", "row", "name", source=self.bars, view=legible, **style)
         add_playhead(plot, self.playhead)
-        span = "@left{0.00} to @right{0.00} s" if seconds else "@left{0} to @right{0}"
-        tips = [("class", "@name"), ("from", span), ("frames", "@frames")]
-        plot.add_tools(HoverTool(renderers=[bars], tooltips=tips, visible=False))
+        self._hover = HoverTool(renderers=[bars], tooltips=self._tips(), visible=False)
+        plot.add_tools(self._hover)
         if rows is not None:
             self.show(rows, class_names)
 
-    def show(self, rows: Rows, class_names: ClassNames = None) -> None:
+    def show(self, rows: Rows, class_names: ClassNames = None, *, seconds: bool | None = None) -> None:
         """Draw `rows`: segmentations by row label, or a list labelled by their names.
 
-        The reader's zoom is kept unless the total length changes.
+        The reader's zoom is kept unless the total length changes. `seconds` changes the unit of time.
         """
+        if seconds not in (None, self._seconds):
+            self._seconds = bool(seconds)
+            self.figure.xaxis.axis_label = "time (s)" if seconds else "frame"
+            self._hover.tooltips = self._tips()
         named = _named(rows)
         self.bars.data = self.bar_columns(rows, class_names)
         plot = self.figure
@@ -119,19 +123,31 @@ class Timeline:
         classes, which = np.unique(labels, return_inverse=True)
         names = class_names if isinstance(class_names, Mapping) else dict(enumerate(class_names or ()))
         colors = theme.class_colors(classes)
+        texts = np.array([str(names.get(int(label), label)) for label in classes], object)[which]
+        half = np.full(len(row), _HALF_BAR, np.float32)
+        inks = np.array([theme.text_color_on(color) for color in colors])[which]
+        for index, part in enumerate(parts):
+            if isinstance(part, TrueRow):
+                texts[row == index] = part.texts
+                unlabelled = (row == index) & (labels < 0)
+                half[unlabelled], inks[unlabelled] = _HALF_BAR / 5, ""  # a thin line without text
         return {
             "left": starts / rate,
             "right": stops / rate,
             "middle": (starts + stops) / 2 / rate,
             "row": row,
-            "top": row - _HALF_BAR,
-            "bottom": row + _HALF_BAR,
+            "top": row - half,
+            "bottom": row + half,
             "label": labels,
-            "name": np.array([str(names.get(int(label), label)) for label in classes])[which],
+            "name": texts.astype(str),
             "frames": stops - starts,
             "color": np.array(colors)[which],
-            "ink": np.array([theme.text_color_on(color) for color in colors])[which],
+            "ink": inks,
         }
+
+    def _tips(self) -> list[tuple[str, str]]:
+        span = "@left{0.00} to @right{0.00} s" if self._seconds else "@left{0} to @right{0}"
+        return [("class", "@name"), ("from", span), ("frames", "@frames")]
 
     def _only(self, condition: str) -> CDSView:
         keep = CustomJSFilter(args={"range": self.figure.x_range}, code=condition)

@@ -17,7 +17,7 @@ from dynseg_lab import metrics
 from dynseg_lab.core.errors import InputError, check_count
 from dynseg_lab.core.fitting import Progress, ProgressCallback, StageCache
 from dynseg_lab.core.limits import check_limit
-from dynseg_lab.core.results import Results, Track, tracks
+from dynseg_lab.core.results import Results, SegmentTrack, tracks
 from dynseg_lab.inputs import Data, agents_of, as_items
 from dynseg_lab.models.base import Segmenter
 from dynseg_lab.tuning.holdout import hold_out
@@ -48,7 +48,7 @@ class _Job:
 @dataclass(frozen=True)
 class _Outcome:
     job: _Job
-    found: list[Track] | None = None
+    found: list[SegmentTrack] | None = None
     score: float = np.nan
     seconds: float = np.nan
     message: str = ""

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain, islice, starmap
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 from PIL import Image
 
 from dynseg_lab.core.arrays import Pixels
@@ -16,6 +17,12 @@ from dynseg_lab.core.atomic import replacing
 from dynseg_lab.core.errors import InputError, check_choice, check_count, check_number
 
 _FASTEST_GIF = 50  # Browsers slow down a GIF whose frames last under 20 ms.
+_BT709 = 1  # FFmpeg's number for that standard's matrix, primaries and transfer curve alike
+_CONVERSION: dict[str, Any] = {
+    "interpolation": "BICUBIC",
+    "dst_colorspace": "ITU709",
+    "dst_color_range": "MPEG",
+}
 
 
 def write_movie(
@@ -52,15 +59,18 @@ def _write_mp4(path: Path, images: Iterable[Pixels], fps: float, scale: int) -> 
     with av.open(str(path.absolute()), "w", options={"movflags": "+faststart"}) as movie:
         rate = Fraction(fps).limit_denominator(1001)
         stream = movie.add_stream("h264", rate, {"crf": "18", "preset": "superfast"})
-        codec, convert = stream.cctx, VideoReformatter()
+        codec, convert = stream.codec_context, VideoReformatter()
         codec.thread_type = "AUTO"
+        # Untagged, a player guesses the colours from the picture's size.
+        codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+        codec.color_range = ColorRange.MPEG
         for index, image in enumerate(images):
             if index == 0:  # H.264 needs even sides.
                 codec.height, codec.width = (side * scale + side * scale % 2 for side in image.shape[:2])
             if scale == 1:  # Stretching by a pixel would blur.
                 image = np.pad(image, ((0, image.shape[0] % 2), (0, image.shape[1] % 2), (0, 0)), mode="edge")
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24")
-            frame = convert.reformat(frame, codec.width, codec.height, "yuv420p", interpolation="BICUBIC")
+            frame = convert.reformat(frame, codec.width, codec.height, "yuv420p", **_CONVERSION)
             movie.mux(stream.encode(frame))
         movie.mux(stream.encode())
 

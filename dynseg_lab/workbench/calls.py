@@ -22,6 +22,19 @@ class Call:
         self.name, self.arguments = name, arguments
         self.options = {key: value for key, value in options.items() if value is not None}
 
+    @property
+    def unpacks(self) -> bool:
+        return self.name.startswith("*")
+
+    @property
+    def packed(self) -> "Call":
+        """The same call as one argument of another."""
+        return Call(self.name.lstrip("*"), *self.arguments, **self.options)
+
+    @property
+    def code(self) -> str:
+        return repr(self.packed)
+
     def __repr__(self) -> str:
         options = (f"{key}={value!r}" for key, value in self.options.items())
         return f"{self.name}({', '.join([*map(repr, self.arguments), *options])})"
@@ -30,14 +43,12 @@ class Call:
 def evaluate(node: Any, known: dict[str, Any], progress: ProgressCallback | None = None) -> Any:
     """The value of `node`. `known` holds the results of calls by their code, and gains the new ones."""
     if isinstance(node, list):
-        values = [
-            (isinstance(part, Call) and part.name[0] == "*", evaluate(part, known, progress)) for part in node
-        ]
+        values = [(isinstance(part, Call) and part.unpacks, evaluate(part, known, progress)) for part in node]
         return [item for unpacked, value in values for item in (value if unpacked else [value])]
     if not isinstance(node, Call):
         return node
-    if (code := repr(node).lstrip("*")) not in known:
-        module, path = node.name.lstrip("*").split(".", 1)
+    if (code := node.code) not in known:
+        module, path = node.packed.name.split(".", 1)
         options = {key: evaluate(value, known) for key, value in node.options.items()}
         arguments = [evaluate(argument, known, progress) for argument in node.arguments]
         options |= {"progress": progress} if path == "read_recordings" else {}

@@ -13,46 +13,50 @@ from dynseg_lab.widgets import controls
 from dynseg_lab.widgets.live_view import LiveView
 from dynseg_lab.workbench.comparison import Comparison, facts
 from dynseg_lab.workbench.markup import box, fragment
-from dynseg_lab.workbench.runs import Run
+from dynseg_lab.workbench.names import NameBook
+from dynseg_lab.workbench.runs import BenchRun
 from dynseg_lab.workbench.take_choice import TakeChoice
 
 _CLEAR = "#00000000"
 
 
 class ComparePage(ipywidgets.VBox):
-    """A side that is not pinned shows the current run. `restore` is called with a run to go back to.
+    """A side that is not pinned shows the current run. `pin` takes "A" or "B", `restore` a run to go back to.
 
     Attributes:
         pins: The pinned runs, by "A" and "B".
     """
 
-    def __init__(self, guarded: Callable[..., Any], restore: Callable[[Run], None]) -> None:
-        self.pins: dict[str, Run] = {}
-        self._run: Run | None = None
+    def __init__(
+        self,
+        names: NameBook,
+        guarded: Callable[..., Any],
+        pin: Callable[[str], None],
+        restore: Callable[[BenchRun], None],
+    ) -> None:
+        self._names = names
+        self.pins: dict[str, BenchRun] = {}
+        self._run: BenchRun | None = None
         self._facts = {slot: ipywidgets.HTML() for slot in "AB"}
         self._back = {slot: controls.button(f"Go back to {slot}") for slot in "AB"}
         cards = []
         for slot in "AB":
-            pin = controls.button(f"Pin the current run as {slot}")
-            pin.on_click(guarded(lambda _, slot=slot: self.pin(slot)))
+            keep = controls.button(f"Pin the current run as {slot}")
+            keep.on_click(guarded(lambda _, slot=slot: pin(slot)))
             self._back[slot].on_click(guarded(lambda _, slot=slot: restore(self.pins[slot])))
-            cards.append(box("bench-pin", self._facts[slot], controls.row(pin, self._back[slot])))
+            cards.append(box("bench-pin", self._facts[slot], controls.row(keep, self._back[slot])))
         self.take, self._verdict = TakeChoice(guarded(self._draw)), controls.Note()
         self._timeline = Timeline(name="compared")
         view = LiveView(self._timeline.figure)
         super().__init__([box("bench-pins", *cards), controls.row(self.take, self._verdict), view])
 
-    def pin(self, slot: str, run: Run | None = None) -> None:
-        """Keep `run`, by default the one last shown, as "A" or "B"."""
-        if (run := run or self._run) is not None:
-            self.pins[slot] = run
-            self.show_run(run)
-
-    def show_run(self, run: Run) -> None:
+    def show_run(self, run: BenchRun) -> None:
         self._run = run
-        for slot in "AB":
+        for slot, other in ("AB", "BA"):
             title = slot if slot in self.pins else f"{slot} (not pinned: the current run)"
-            self._facts[slot].value = fragment("pinned", title, facts(self.pins.get(slot, run)))
+            self._facts[slot].value = fragment(
+                "pinned", title, facts(self.pins.get(slot, run), self.pins.get(other, run))
+            )
             self._back[slot].disabled = self.pins.get(slot, run) is run
         self.take.offer([take.name for take in self.pins.get("A", run).dataset.takes])
         self._draw()
@@ -77,8 +81,9 @@ class ComparePage(ipywidgets.VBox):
                 if part is not None:
                     marks += [len(rows)] * (name == "differ")
                     rows[f"{place[1]} {name}".strip()] = part
-        self._timeline.show(rows)
-        self._timeline.figure.xaxis.axis_label = both.a.dataset.time_label
+        self._timeline.show(
+            rows, self._names.of(both.a) if both.aligned else None, seconds=both.a.result.has_rate
+        )
         bars = dict(self._timeline.bars.data)
         marked, differs = np.isin(bars["row"], marks), bars["label"] == 1
         self._timeline.bars.data = bars | {

@@ -1,78 +1,81 @@
-"""Recordings, transcripts or interactions behind one face, and what each model is given of them."""
+"""The data in use, how it was read, and what each model is given of it."""
 
+import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from dynseg_lab.core.agents import Agent, Interaction, Word, words_clock
+import numpy as np
+
+from dynseg_lab.core.agents import Agent, Interaction
 from dynseg_lab.core.errors import InputError
-from dynseg_lab.core.recording import Recording, with_shared_truth
-from dynseg_lab.core.segmentation import Segmentation
-from dynseg_lab.datasets import FlagGame
-from dynseg_lab.inputs import agents_of
-from dynseg_lab.inputs.convert import NO_RATE
+from dynseg_lab.core.recording import Recording
+from dynseg_lab.inputs import as_items
+from dynseg_lab.results.takes import Take
+from dynseg_lab.workbench.files import FileSet
 
 COUPLED = "CoupledGPHSMM"
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
-    """One recording, transcript or interaction. Its parts are keyed by agent; a lone agent is ``""``."""
-
-    name: str
-    n_frames: int
-    fps: float
-    motions: dict[str, Recording] = field(default_factory=dict)
-    words: tuple[Word, ...] = ()
-    truth: dict[str, Segmentation] = field(default_factory=dict)
-
-    @property
-    def start_time(self) -> float:
-        return next((motion.start_time for motion in self.motions.values()), 0.0)
-
-    @property
-    def video(self) -> Recording | None:
-        return next((motion for motion in self.motions.values() if motion.image_shape), None)
-
-
-@dataclass(frozen=True, eq=False)
 class Dataset:
-    """Items of one type.
+    """Takes of one type.
 
     Attributes:
         source: The calls that gave `items`; None if they were handed over as objects.
-        videos: The file behind each video recording, by the recording's identity.
+        files, example: What was chosen, if it was files or an example that needs none.
+        left_out: Why each of `files` that is not in use is not.
+        titles: The columns that the files offer.
     """
 
-    items: list[Any]
+    takes: list[Take]
     source: Any = None
-    videos: dict[Any, Path] = field(default_factory=dict)
+    files: FileSet | None = None
+    example: str | None = None
+    left_out: Mapping[Path, str] = field(default_factory=dict)
+    titles: tuple[str | int, ...] = ()
 
-    @cached_property
-    def takes(self) -> list[Take]:
-        plain = all(isinstance(item, Recording) for item in self.items)
-        return [_take(item) for item in (with_shared_truth(self.items) if plain else self.items)]
+    @classmethod
+    def of(cls, data: Any, source: Any = None, example: str | None = None) -> "Dataset":
+        """From anything that a model's ``fit`` takes."""
+        return cls([Take.of(item) for item in as_items(data)], source, example=example)
+
+    @property
+    def items(self) -> list[Any]:
+        return [take.item for take in self.takes]
 
     @property
     def fps(self) -> float | None:
         """The rate, if the data has one."""
-        rate = max(take.fps for take in self.takes)
-        return None if rate == NO_RATE else rate
+        return self.takes[0].fps if all(take.has_rate for take in self.takes) else None
 
     @property
     def title(self) -> str:
         return self.takes[0].name + f" and {len(self.takes) - 1} more" * (len(self.takes) > 1)
 
     @property
-    def time_label(self) -> str:
-        return "time (s)" if self.fps else "frame"
-
-    @property
     def layout(self) -> tuple[Any, ...]:
         """Equal for data to which the same settings apply."""
         channels = [(motion.n_channels, motion.channels) for motion in self.takes[0].motions.values()]
         return type(self.items[0]) is Recording, round(self.fps or 0), channels
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for data that a model cannot tell apart, also in another folder or on another computer."""
+
+        def content(take: Take, motion: Recording) -> Any:
+            if motion.image_shape and take.file and self.files:  # decoders differ in the last bit
+                return self.files.boxes.get(take.file), take.file.is_file() and take.file.stat().st_size
+            return zlib.crc32(np.ascontiguousarray(motion.values).data)
+
+        facts = [
+            (take.name, take.n_frames, take.fps, [content(take, motion) for motion in take.motions.values()])
+            + (() if isinstance(take.item, Recording) else take.words)
+            for take in self.takes
+        ]
+        return f"{zlib.crc32(ascii(facts).encode()):08x}"
 
     @property
     def mover(self) -> str:
@@ -87,7 +90,7 @@ class Dataset:
             return [COUPLED, *single]
         return ["GPHSMM"] if isinstance(self.items[0], Agent) else single
 
-    def given_to(self, model: str) -> tuple[list[Any], str]:
+    def given_to(self, model: str) -> tuple[list[Take], str]:
         """What `model` is fitted to, and that as code over the name ``data``."""
         if model not in self.models:
             needed = (
@@ -97,35 +100,16 @@ class Dataset:
             )
             raise InputError(f"This model needs {needed}. Load such data, or choose another model.")
         if model == COUPLED or not self.mover:
-            return self.items, "data"
-        motions = [item[self.mover].motion for item in self.items]
-        return motions, f"[interaction[{self.mover!r}].motion for interaction in data]"
+            return self.takes, "data"
+        alone = [take.alone(self.mover) for take in self.takes]
+        return alone, f"[interaction[{self.mover!r}].motion for interaction in data]"
 
-    def truth_for(self, model: str) -> list[Any] | None:
-        """True segmentations shaped like `model`'s, if every take has them."""
-        if model == COUPLED:
-            found: list[Any] = [take.truth or None for take in self.takes]
-        else:
-            found = [take.truth.get(self.mover) for take in self.takes]
-        return None if any(truth is None for truth in found) else found
+    def has_the_frames_of(self, other: "Dataset") -> bool:
+        """Whether these are the same takes, perhaps read with other columns or another box."""
+        ours, theirs = ([(take.name, take.n_frames) for take in data.takes] for data in (self, other))
+        return ours == theirs
 
-
-def _take(item: Recording | Agent | Interaction) -> Take:
-    agents = agents_of(item)
-    motions = {name: agent.motion for name, agent in agents.items() if agent.motion is not None}
-    words = tuple(sorted(word for agent in agents.values() for word in agent.words))
-    clocked = item.motion if isinstance(item, Agent) else item
-    fps, n_frames = words_clock(words, item.name) if clocked is None else (clocked.fps, len(clocked))
-    truth = {
-        name: Segmentation.from_frame_labels(motion.truth, fps)
-        for name, motion in motions.items()
-        if motion.truth is not None
-    }
-    return Take(
-        item.name or "unnamed",
-        n_frames,
-        fps,
-        motions,
-        words,
-        item.truth if isinstance(item, FlagGame) else truth,
-    )
+    def continues(self, other: "Dataset") -> bool:
+        """Whether this is `other` with changes, and not other data in its place."""
+        shares_a_file = self.files and other.files and set(self.files.paths) & set(other.files.paths)
+        return bool(shares_a_file) or self.fingerprint == other.fingerprint

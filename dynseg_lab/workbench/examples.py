@@ -8,20 +8,20 @@ from dynseg_lab.workbench.calls import Call, evaluate
 from dynseg_lab.workbench.dataset import Dataset
 from dynseg_lab.workbench.store import Store
 
-SPEAKER = "Synthetic lips"
+SPEAKER, _EXERCISES, _GAME = "Synthetic lips", "Real exercises", "Synthetic flag game"
 _GRID_CLIPS = 4
 
 Example = tuple[Dataset | list[Path], str]
 """The data or its files, and a line on where it comes from."""
 
 
-def _dataset(source: Call | list[Call]) -> Dataset:
-    return Dataset(evaluate(source, {}), source)
+def _dataset(name: str, source: Call | list[Call]) -> Dataset:
+    return Dataset.of(evaluate(source, {}), source, name)
 
 
 def _speaker(_: Store) -> Example:
     caption = "Example: a synthetic speaker, drawn and not filmed, says /matsui/ three times."
-    return _dataset([Call("dl.datasets.synthetic_speaker")]), caption
+    return _dataset(SPEAKER, [Call("dl.datasets.synthetic_speaker")]), caption
 
 
 def _face(store: Store) -> Example:
@@ -37,17 +37,17 @@ def _grid(_: Store) -> Example:
 
 
 def _exercises(_: Store) -> Example:
-    return _dataset(Call("dl.datasets.load_mocap6")), f"Example: {dl.datasets.MOCAP6_CREDIT}"
+    return _dataset(_EXERCISES, Call("dl.datasets.load_mocap6")), f"Example: {dl.datasets.MOCAP6_CREDIT}"
 
 
 def _game(_: Store) -> Example:
-    return _dataset(Call("dl.datasets.simulate_flag_games")), "Example: four synthetic flag games."
+    return _dataset(_GAME, Call("dl.datasets.simulate_flag_games")), "Example: four synthetic flag games."
 
 
 EXAMPLES: dict[str, Callable[[Store], Example]] = {
     SPEAKER: _speaker,
     "Synthetic face video": _face,
     "Real GRID clips": _grid,
-    "Real exercises": _exercises,
-    "Synthetic flag game": _game,
+    _EXERCISES: _exercises,
+    _GAME: _game,
 }

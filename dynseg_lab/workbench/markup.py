@@ -4,15 +4,15 @@ from pathlib import Path
 from typing import Any
 
 import ipywidgets
-import jinja2
+
+from dynseg_lab.plots.templates import templates
 
 _HERE = Path(__file__).parent
-_TEMPLATES = jinja2.Environment(loader=jinja2.FileSystemLoader(_HERE), autoescape=True, trim_blocks=True)
 
 
 def fragment(name: str, *arguments: Any) -> str:
     """What the macro of this name writes."""
-    return str(getattr(_TEMPLATES.get_template("fragments.html.jinja").module, name)(*arguments))
+    return str(getattr(templates(_HERE).get_template("fragments.html.jinja").module, name)(*arguments))
 
 
 def box(css_class: str, *children: Any) -> Any:

@@ -1,45 +1,64 @@
-"""One fit with all that is needed to judge it, compare it and repeat it."""
+"""One fit or prediction with all that is needed to judge it, compare it and repeat it."""
 
 import threading
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from dynseg_lab import metrics
-from dynseg_lab.core.arrays import Ints
+from dynseg_lab.core.errors import check_choice
 from dynseg_lab.core.fitting import ProgressCallback, StageCache
-from dynseg_lab.core.results import Track, tracks
 from dynseg_lab.core.segmentation import Segmentation
+from dynseg_lab.models.base import load
+from dynseg_lab.results.result import Result
+from dynseg_lab.results.true_rows import TrueRow, true_rows
 from dynseg_lab.workbench.calls import Call, as_code, evaluate
 from dynseg_lab.workbench.dataset import Dataset
-from dynseg_lab.workbench.settings import length_text, settings_of
+from dynseg_lab.workbench.settings import settings_of
 from dynseg_lab.workbench.store import Store
 
 Place = tuple[int, str]
 """A take's position in the dataset, and an agent."""
 
+CORRECTIONS = ("merge", "split", "move_boundary", "relabel")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run:
-    """A fitted model and where it came from.
+class BenchRun:
+    """A result and where it came from.
 
     Attributes:
-        model: The fitted estimator.
+        result: With the corrections, but without the names and groups, which outlive a run.
         settings: The parameters that were not left to the model.
+        saved_model: The file of the model that labelled the data; None if a model was fitted to it.
         computed: The early stages that could not be reused from an earlier run.
-        stopped: Whether the fit was cancelled, so that the same settings may give another result.
+        before: The run before the last correction, if there is one.
     """
 
     dataset: Dataset
-    model: Any
+    result: Result
     settings: dict[str, Any]
+    saved_model: Path | None = None
     computed: tuple[str, ...] = ()
-    stopped: bool = False
+    before: "BenchRun | None" = None
+
+    @classmethod
+    def of(cls, dataset: Dataset, model: Any, settings: dict[str, Any], stopped: bool = False) -> "BenchRun":
+        """From a `model` that is fitted to `dataset`, or the path of one to label it with."""
+        remarks = tuple(f"{path.name} is left out. {reason}" for path, reason in dataset.left_out.items())
+        if isinstance(model, Path):
+            result = Result.of_prediction(model, dataset.given_to(type(load(model)).__name__)[0])
+            return cls(dataset, replace(result, remarks=remarks), {}, model)
+        result = Result.of_fit(model, dataset.given_to(type(model).__name__)[0])
+        return cls(dataset, replace(result, stopped=stopped or result.stopped, remarks=remarks), settings)
 
     def __repr__(self) -> str:
-        return f"Run({self.model!r}: {self.summary})"
+        return f"BenchRun({self.model!r}: {self.result.summary})"
+
+    @property
+    def model(self) -> Any:
+        return self.result.model
 
     @property
     def model_name(self) -> str:
@@ -47,129 +66,89 @@ class Run:
 
     @property
     def segmentations(self) -> list[Any]:
-        return self.model.segmentations_
+        return self.result.segmentations
+
+    @property
+    def stopped(self) -> bool:
+        return self.result.stopped
+
+    @property
+    def uncorrected(self) -> "BenchRun":
+        run = self
+        while run.before is not None:
+            run = run.before
+        return run
 
     @cached_property
     def found(self) -> dict[Place, Segmentation]:
-        return self._by_place(tracks(self.segmentations))
+        """In the order of the result's tracks."""
+        return {(t.position, t.agent or self.dataset.mover): t.segmentation for t in self.result.tracks}
 
     @cached_property
-    def truth(self) -> dict[Place, Segmentation]:
-        """The true segmentations that exist for `found`, in the class numbers that best match it."""
-        takes = self.dataset.takes
-        known = {(i, agent): takes[i].truth[agent] for i, agent in self.found if agent in takes[i].truth}
-        if not known:
-            return {}
-        classes = np.unique(np.concatenate([part.labels for part in known.values()]))
-        counted = {
-            at: replace(part, labels=np.searchsorted(classes, part.labels)) for at, part in known.items()
-        }
-        return recolored(self.found, counted)
+    def truth(self) -> dict[Place, TrueRow]:
+        return {(i, agent or self.dataset.mover): row for (i, agent), row in true_rows(self.result).items()}
 
-    @cached_property
-    def error(self) -> float | None:
-        """The matched frame error, if there are true labels."""
-        return metrics.frame_error(*shared(self.truth, self.found)) if self.truth else None
+    def corrected(self, edits: Iterable[Sequence[Any]]) -> "BenchRun":
+        """After each (method of `Result`, its arguments)."""
+        run = self
+        for method, arguments, *_ in edits:
+            check_choice("A correction", method, CORRECTIONS)
+            run = replace(run, result=getattr(run.result, method)(*arguments), before=run)
+        return run
 
-    @cached_property
-    def labels(self) -> Ints:
-        """The class of every segment; `lengths` has its frames."""
-        return np.concatenate([part.labels for part in self.found.values()])
+    def answers(self, dataset: Dataset, model: str | Path, settings: dict[str, Any]) -> bool:
+        """Whether fitting the `model` of this name, or labelling with this saved one, would repeat it."""
+        ours = (self.saved_model, settings) if self.saved_model else (self.model_name, self.settings)
+        return ours == (model, settings) and self.dataset.fingerprint == dataset.fingerprint
 
-    @cached_property
-    def lengths(self) -> Ints:
-        return np.concatenate([part.lengths for part in self.found.values()])
+    def on(self, dataset: Dataset) -> "BenchRun":
+        """This run on the same frames read anew, perhaps now with labels or a transcript."""
+        if dataset is self.dataset:
+            return self
+        fresh = BenchRun.of(dataset, self.saved_model or self.model, self.settings, self.stopped)
+        return fresh.corrected(self.result.edits)
 
-    @property
-    def classes(self) -> list[int]:
-        return np.unique(self.labels).tolist()
-
-    @property
-    def median_length(self) -> str:
-        return length_text(float(np.median(self.lengths)), self.dataset.fps)
-
-    @property
-    def summary(self) -> str:
-        asked = self.settings.get("n_classes") or 0
-        count = f"{len(self.classes)}" + f" of the {asked}" * (len(self.classes) < asked)
-        error = "" if self.error is None else f"; frame error {self.error:.2f}"
-        segments = f"{len(self.labels):,} segment{'s' * (len(self.labels) > 1)}"
-        return f"{count} class{'es' * (count != '1')} in {segments}; median {self.median_length}{error}"
-
-    def used(self, name: str) -> Any:
-        """The value of a parameter that the model worked with, if it tells."""
-        if name in self.settings:
-            return self.settings[name]
-        value = getattr(self.model, f"{name}_", None)
-        if name.endswith("threshold"):
-            value = getattr(getattr(self.model, "forward_", None), name, None)
-        if name == "max_length" and self.model_name == "HDS":  # left to itself, it has no limit
-            value = int(self.lengths.max())
-        if name == "n_components" and hasattr(self.model, "projection_"):
-            value = len(self.model.projection_.basis)
-        value = value if isinstance(value, int | float | str) else getattr(self.model, name, None)
-        return float(f"{value:.3g}") if isinstance(value, float) else value
-
-    def code(self, store: Store, class_names: dict[int, str]) -> str:
-        """A script that repeats this run. Data that came from no file is first saved in `store`."""
+    def code(self, store: Store, outcome: Result) -> str:
+        """A script that repeats this run with the names and groups of `outcome`. Arrays go into `store`."""
         source = self.dataset.source or store.call_for(self.dataset.items)
+        _, data = self.dataset.given_to(self.model_name)
         lines = [
             *["import numpy as np", ""] * (self.dataset.source is None),
             "import dynseg_lab as dl",
             "",
             f"data = {as_code(source)}",
-            *["# The workbench's fit was stopped early. This one runs to the end."] * self.stopped,
-            f"model = {as_code(Call(f'dl.{self.model_name}', **self.settings))}",
-            f"model.fit({self.dataset.given_to(self.model_name)[1]})",
-            *[f"class_names = {class_names!r}"] * bool(class_names),
-            f"segments = dl.io.segments_table(model.segmentations_{', class_names' * bool(class_names)})",
-            "print(segments)",
+            *[f"data = {data}"] * (data != "data"),
         ]
-        return "\n".join(lines) + "\n"
-
-    def _by_place(self, flat: list[Track]) -> dict[Place, Segmentation]:
-        return {(track.position, track.agent or self.dataset.mover): track.segmentation for track in flat}
+        if self.saved_model is not None:
+            lines.append(f"result = dl.Result.of_prediction({str(self.saved_model)!r}, data)")
+        else:
+            lines += ["# The workbench's fit was stopped early. This one runs to the end."] * self.stopped
+            lines.append(f"model = {as_code(Call(f'dl.{self.model_name}', **self.settings))}")
+            lines += ["model.fit(data)", "result = dl.Result.of_fit(model, data)"]
+        lines += [f"result = result.{edit.code}" for edit in self.result.edits]
+        if names := {label: text for label, text in outcome.given_names.items() if label in outcome.labels}:
+            lines += [f"class_names = {names!r}", "result = result.named(class_names)"]
+        lines += [f"result = result.grouped({outcome.group_patterns!r})"] * bool(outcome.group_patterns)
+        return "\n".join([*lines, "segments = result.segments()", "print(segments)"]) + "\n"
 
 
 def unfitted(model: str, settings: dict[str, Any]) -> Any:
     return evaluate(Call(f"dl.{model}", **settings), {})
 
 
+def chosen_settings(model: str, values: dict[str, Any]) -> dict[str, Any]:
+    """Those of `values` that `model` has and that are not None."""
+    return {name: values[name] for name in settings_of(model) if values.get(name) is not None}
+
+
 def fit(
     dataset: Dataset,
     model: str,
-    values: dict[str, Any],
+    settings: dict[str, Any],
     cache: StageCache,
-    progress: ProgressCallback | None = None,
-    cancel: threading.Event | None = None,
-) -> Run:
-    """Fit `model` with those of `values` that it has and that are not None."""
-    settings = {name: values[name] for name in settings_of(model) if values.get(name) is not None}
-    data, _ = dataset.given_to(model)
+    progress: ProgressCallback,
+    cancel: threading.Event,
+) -> BenchRun:
+    data = [take.item for take in dataset.given_to(model)[0]]
     fitted = unfitted(model, settings).fit(data, progress=progress, cancel=cancel, cache=cache)
-    return Run(dataset, fitted, settings, tuple(cache.computed), cancel is not None and cancel.is_set())
-
-
-def same_frames(first: Dataset, second: Dataset) -> bool:
-    """Whether these are the same takes, perhaps read with other columns or another box."""
-    one, other = ([(take.name, take.n_frames) for take in dataset.takes] for dataset in (first, second))
-    return one == other
-
-
-def shared(
-    first: dict[Place, Segmentation], second: dict[Place, Segmentation]
-) -> tuple[list[Segmentation], list[Segmentation]]:
-    """The segmentations of each side, at the places that both have."""
-    places = [place for place in first if place in second]
-    return [first[place] for place in places], [second[place] for place in places]
-
-
-def recolored(
-    reference: dict[Place, Segmentation], found: dict[Place, Segmentation]
-) -> dict[Place, Segmentation]:
-    """`found` in the class numbers that best match `reference`."""
-    numbers = metrics.match_labels(*shared(reference, found))
-    # The classes of an agent that the reference lacks need numbers too.
-    spare = 1 + max(numbers.max(), *(part.labels.max() for part in reference.values()))
-    numbers = np.append(numbers, spare + np.arange(1 + max(part.labels.max() for part in found.values())))
-    return {place: part.relabelled(numbers) for place, part in found.items()}
+    return replace(BenchRun.of(dataset, fitted, settings, cancel.is_set()), computed=tuple(cache.computed))

@@ -3,12 +3,14 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 import dynseg_lab as dl
 from dynseg_lab.core.errors import InputError
+from dynseg_lab.results.result import length_text
 
 MODELS = {"HDS": "HDS", "GP-HSMM": "GPHSMM", "Coupled GP-HSMM": "CoupledGPHSMM"}
 AUTO = "auto"
@@ -58,8 +60,10 @@ class Setting:
     def parse_several(self, text: str, fps: float | None) -> list[Any]:
         """The values in a list such as "4, 6, 8" or "0.2 s, 0.4 s". "3-8" gives every whole number."""
         values: list[Any] = []
-        for word in re.split(r"[,;\s]+", re.sub(r"(?<=\d)\s+s\b", "s", text.strip(" ,;"))):
-            if (ends := re.fullmatch(r"(\d+)[-–](\d+)", word)) and int(ends[1]) <= int(ends[2]):
+        # "3 - 6" and "3 to 6" are ranges, and "-2 -1" is two numbers.
+        text = re.sub(r"(?<=\d)(\s*[-–—]\s+|\s*(?:–|—|\.\.|to)\s*)(?=\d)", "-", text.strip(" ,;"))
+        for word in re.split(r"[,;\s]+", re.sub(r"(?<=\d)\s+s\b", "s", text)):
+            if (ends := re.fullmatch(r"(\d+)-(\d+)", word)) and int(ends[1]) <= int(ends[2]):
                 words = list(map(str, range(int(ends[1]), int(ends[2]) + 1)[: _MOST_SWEPT + 1]))
             else:
                 words = [word]
@@ -119,9 +123,10 @@ SETTINGS = {
 MAIN_SETTINGS = ("n_classes", "min_length", "max_length")
 
 
-def settings_of(model: str) -> list[str]:
+@cache
+def settings_of(model: str) -> tuple[str, ...]:
     """The names in `SETTINGS` that this model has."""
-    return [name for name in SETTINGS if name in getattr(dl, model)().get_params()]
+    return tuple(name for name in SETTINGS if name in getattr(dl, model)().get_params())
 
 
 def with_labels(error: InputError) -> InputError:
@@ -139,9 +144,3 @@ def spell(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     return AUTO if value is None else f"{value:g}" if isinstance(value, float) else str(value)
-
-
-def length_text(frames: float, fps: float | None) -> str:
-    """Such as "12 frames = 0.2 s"."""
-    seconds = "" if fps is None else f" = {float(f'{frames / fps:.3g}'):,g} s"
-    return f"{round(frames, 1):,.7g} frame{'s' * (frames != 1)}{seconds}"

@@ -1,4 +1,4 @@
-"""The folder that keeps uploads, recordings and exports. Nothing in it is ever replaced."""
+"""The folder that keeps projects, uploads, recordings and exports. No upload or export is ever replaced."""
 
 import itertools
 import os
@@ -14,6 +14,7 @@ from dynseg_lab.core.agents import Agent, Interaction
 from dynseg_lab.core.atomic import replacing
 from dynseg_lab.core.recording import Recording
 from dynseg_lab.workbench.calls import Call
+from dynseg_lab.workbench.files import agents_in
 
 DEFAULT_FOLDER = "dynseg-workbench"
 
@@ -22,7 +23,7 @@ class Store:
     """A folder that is made when first written to."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(folder).expanduser().absolute()
+        self.folder = Path(os.path.normpath(Path(folder).expanduser().absolute()))
 
     def new_folder(self, purpose: str) -> Path:
         """An empty folder under `purpose`, named after the time, that no one else has."""
@@ -38,8 +39,10 @@ class Store:
                 folder = folder.with_name(f"{stamp}_{next(numbers)}")
 
     def keep(self, uploads: list[Path]) -> list[Path]:
-        """Move files that arrived together into a folder of their own."""
+        """Move files that arrived together into a folder of their own. An interaction is named after it."""
         folder, kept = self.new_folder("uploads"), list[Path]()
+        if agents := agents_in(uploads):
+            (folder := folder / " and ".join(agents)[:100]).mkdir()
         for upload in uploads:
             if (folder / upload.name).exists():
                 folder = self.new_folder("uploads")
@@ -47,7 +50,7 @@ class Store:
         return kept
 
     def call_for(self, item: Any) -> Any:
-        """A call that rebuilds data which came from no file, as far as a model can tell. Arrays are saved."""
+        """A call that rebuilds data which came from no file. Arrays are saved."""
         match item:
             case list():
                 return [self.call_for(part) for part in item]
@@ -66,10 +69,16 @@ class Store:
                     name=item.name,
                     image_shape=item.image_shape,
                     start_time=float(item.start_time) or None,
+                    bodies=item.bodies or None,
+                    has_rate=(item.fps == 1 and item.has_rate) or None,
+                    truth=None if item.truth is None else Call("np.load", str(self._saved(item.truth))),
+                    truth_names=tuple(item.truth_names) or None,
                 )
         return item
 
     def _saved(self, values: np.ndarray) -> Path:
+        values = np.asarray(values)
+        values = values.astype(str) if values.dtype.hasobject else values  # or it would be pickled
         path = self.folder / "arrays" / f"{joblib.hash(values)}.npy"
         if not path.exists():
             with replacing(path) as draft:

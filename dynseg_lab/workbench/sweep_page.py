@@ -12,9 +12,9 @@ from dynseg_lab.plots.sweep_maps import Axis, SweepMaps
 from dynseg_lab.widgets import controls
 from dynseg_lab.widgets.live_view import LiveView
 from dynseg_lab.widgets.runner import Runner
-from dynseg_lab.workbench.runs import Run
+from dynseg_lab.workbench.runs import BenchRun
 from dynseg_lab.workbench.settings import SETTINGS, model_label, settings_of, spell
-from dynseg_lab.workbench.sweeps import Sweep, sweep_around
+from dynseg_lab.workbench.sweeps import SettingSweep, sweep_around
 
 _MEASURES = {
     "median_seconds": ("Median duration (s)", "seconds"),
@@ -44,8 +44,8 @@ class SweepPage(ipywidgets.VBox):
     ) -> None:
         self._guarded, self._adopt, self._failed = guarded, adopt, failed
         self.runner = Runner()
-        self.sweep: Sweep | None = None
-        self._run: Run | None = None
+        self.sweep: SettingSweep | None = None
+        self._run: BenchRun | None = None
         self._proposed = ["", ""]
         names = {setting.label: name for name, setting in SETTINGS.items()}
         self.axes = [controls.choice("vary", names), controls.choice("and", {"nothing else": ""} | names)]
@@ -65,13 +65,13 @@ class SweepPage(ipywidgets.VBox):
         top = controls.row(self.axes[0], self.values[0], self.axes[1], self.values[1], start)
         super().__init__([top, self._note, self._holder])
 
-    def show_run(self, run: Run) -> None:
+    def show_run(self, run: BenchRun) -> None:
         earlier, self._run = self._run, run
         if earlier is None or earlier.model_name != run.model_name:
             names = [(SETTINGS[name].label, name) for name in settings_of(run.model_name)]
             self.axes[0].options, self.axes[1].options = names, [("nothing else", ""), *names]
             self.axes[0].index = self.axes[1].index = 0
-        if self.sweep is not None and self.sweep.base.dataset is not run.dataset:
+        if self.sweep is not None and not self.sweep.is_about(run):
             self._clear()
         if self.sweep is not None:
             self._maps.mark(self.sweep.cell_of(run))
@@ -83,6 +83,8 @@ class SweepPage(ipywidgets.VBox):
         """Sweep what the controls say."""
         if (run := self._run) is None:
             raise InputError("There is no result to sweep around yet. Load some data first.")
+        if run.saved_model is not None:
+            raise InputError("A saved model has no settings to sweep. Press “Fit a new model” under Tune.")
         if self.axes[0].value == self.axes[1].value:
             raise InputError("Both axes are the same setting. Choose another, or “nothing else”.")
         grid = {
@@ -102,7 +104,7 @@ class SweepPage(ipywidgets.VBox):
 
     def _propose(self, number: int) -> None:
         name = self.axes[number].value
-        values = SETTINGS[name].around(self._run.used(name)) if name and self._run else []
+        values = SETTINGS[name].around(self._run.result.used(name)) if name and self._run else []
         self.values[number].value = self._proposed[number] = ", ".join(map(spell, values[: 7 - 2 * number]))
         self.values[number].layout.visibility = "visible" if name else "hidden"
 
@@ -111,8 +113,8 @@ class SweepPage(ipywidgets.VBox):
         controls.set_visible(self._holder, False)
         self._note.say(_INVITATION, "quiet")
 
-    def _draw(self, sweep: Sweep) -> None:
-        if self._run is None or sweep.base.dataset is not self._run.dataset:
+    def _draw(self, sweep: SettingSweep) -> None:
+        if self._run is None or not sweep.is_about(self._run):
             return
         self.sweep, fps = sweep, sweep.base.dataset.fps
         across, up, *_ = *(_axis(name, values, fps) for name, values in sweep.grid.items()), None

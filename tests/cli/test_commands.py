@@ -96,6 +96,9 @@ def test_an_interaction_folder_gives_rules_and_answers(command, game):
         ("segment game --classes 0", "n_classes must be"),
         ("segment game --export video", "needs video"),
         ("segment game --out game/performer.motion.csv/x", "not a writable folder"),
+        ("segment game --name rest", "--name takes"),
+        ("segment game --group ill=x*", "No recording is left"),
+        ("predict game/performer.motion.csv game", "not a dynseg_lab model"),
         ("segment a.mp4 --box wide", "--box takes"),
         ("generate game/performer.motion.csv", "not a dynseg_lab model"),
     ],
@@ -130,3 +133,54 @@ def test_the_report_draws_offline_and_keeps_text_as_text(tmp_path):
         assert markup in page.inner_text("h1")
         assert markup in page.inner_text("table")
         assert (page.evaluate("window.ran"), problems) == (None, [])
+
+
+def labelled_table(path, seed, **more):
+    take = dl.datasets.simulate_flag_game(n_commands=12, random_state=seed)
+    table = pd.DataFrame(take["performer"].motion.values, columns=list("abcd"))
+    labels = np.array(take.class_names)[take.truth["performer"].frame_labels]
+    table.assign(time=table.index / 10, label=labels, **more).to_csv(path, index=False)
+
+
+def test_predict_keeps_the_names_the_pairing_and_the_columns(command):
+    labelled_table("old.csv", 0)
+    labelled_table("new.csv", 1, extra=1.5)
+    command("segment", "old.csv", "--method", "gp-hsmm", "--classes", 5, "--name", "0=still", "--out", "fit")
+    printed = command("predict", "fit/model.dynseg", "new.csv", "--out", "new", "--export", "svg")
+    assert "as in training" in printed and Path("new/ethogram.svg").exists()
+    assert {path.name for path in Path("fit").iterdir()} < {path.name for path in Path("new").iterdir()}
+    (expected,) = dl.load("fit/model.dynseg").predict(dl.read_recording("new.csv", columns=list("abcd")))
+    old, new = (pd.read_csv(f"{folder}/segments.csv") for folder in ("fit", "new"))
+    assert (new["stop"].tolist(), new["label"].tolist()) == (
+        expected.stops.tolist(),
+        expected.labels.tolist(),
+    )
+    assert set(zip(new["label"], new["name"], strict=True)) <= set(
+        zip(old["label"], old["name"], strict=True)
+    )
+    assert set(new["name"][new["label"] == 0]) == {"still"}
+    assert "would be replaced" in command("predict", "fit", "new.csv", "--out", "fit", fails=True)
+
+
+def test_out_loses_an_earlier_runs_files_and_nothing_else(command, game):
+    command("segment", game, "--classes", 9, "--export=textgrid", "--export=elan", "--out", "out")
+    Path("out/mine.segments.TextGrid").write_text("mine")
+    Path("out/game.segments.eaf").write_text("corrected in ELAN")
+    printed = command("segment", "game/performer.motion.csv", "--classes", 3, "--out", "out")
+    left = {path.name for path in Path("out").iterdir()}
+    assert not {"rules.csv", "game.segments.TextGrid", "against_words.csv"} & left
+    assert {"mine.segments.TextGrid", "game.segments.eaf"} <= left and "game.segments.eaf" in printed
+    Path("classes.csv").write_text("my pupils")
+    assert "not an earlier result" in command("segment", game, "--out", ".", fails=True)
+    assert Path("classes.csv").read_text() == "my pupils"
+
+
+def test_a_transcript_beside_a_recording_is_set_against_its_classes(command, game):
+    shutil.move("game/performer.motion.csv", "take.csv")
+    shutil.move("game/instructor.words.csv", "take.words.csv")
+    printed = command("segment", "take.csv", "take.words.csv", "--classes", 3, "--group", "one=t*")
+    assert "Against the words" in printed and "against the words" in Path("dynseg-out/report.html").read_text(
+        "utf-8"
+    )
+    assert set(pd.read_csv("dynseg-out/against_words.csv")["word"]) == {"red", "white", "up", "down"}
+    assert set(pd.read_csv("dynseg-out/groups.csv")["group"]) == {"one"}

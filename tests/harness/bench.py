@@ -1,5 +1,7 @@
 """A workbench driven from Python as a reader would drive it."""
 
+import html
+import re
 import runpy
 import shutil
 import tempfile
@@ -74,11 +76,17 @@ def replayed(code, folder):
     """The segments that `code` gives when run as a script."""
     script = Path(folder, "copied.py")
     script.write_text(code, "utf-8")
-    return cuts(runpy.run_path(str(script))["model"].segmentations_)
+    return cuts(runpy.run_path(str(script))["result"].segmentations)
 
 
 def markup(bench):
-    """All the HTML on the workbench's pages."""
+    """All the HTML on the workbench's pages, and the list of files."""
     for step in bench.step._options_values:
         enter(bench, bench.step, step)
-    return "".join(widget.value for widget in descendants(bench) if isinstance(widget, ipywidgets.HTML))
+    pages = "".join(widget.value for widget in descendants(bench) if isinstance(widget, ipywidgets.HTML))
+    return re.sub(r"base64,[^\"]+", "", pages) + html.escape(str(bench.data.listing.rows))
+
+
+def problems(bench):
+    """Why each file that is left out is, by its name."""
+    return {row["name"]: row["problem"] for row in bench.data.listing.rows if row["problem"]}

@@ -1,8 +1,10 @@
+import shutil
 import subprocess
 import sys
 import zipfile
 
 import pandas as pd
+import pytest
 from harness.bench import table
 
 RUN_EACH = """
@@ -33,6 +35,17 @@ class Bench:
         box.fill(text)
         box.press("Enter")
 
+    def record(self, seconds):
+        self.panel.click("Record")
+        self.panel.click("Start recording")
+        self.page.until(lambda: self.root.locator("video").evaluate("v => v.currentTime") > seconds)
+        self.panel.click("Stop and use")
+
+    def download(self, button):
+        with self.page.tab.expect_download() as download:
+            self.panel.click(button)
+        return download.value
+
     def take_away(self):
         """Export, download and copy: the downloaded segments and the code on the clipboard."""
         self.page.python("bench.wait()")
@@ -40,14 +53,20 @@ class Bench:
         self.page.until(lambda: "Written to" not in self.panel.text(), "the last export to be marked as old")
         self.panel.click("Export")
         self.page.until(lambda: "Written to" in self.panel.text(), "the export")
-        with self.page.tab.expect_download() as download:
-            self.panel.click("Download all (zip)")
+        download = self.download("Download all (zip)")
         self.panel.click("Copy the Python")
         self.root.get_by_role("button", name="Copied").wait_for()
-        with zipfile.ZipFile(download.value.path()) as archive:
+        with zipfile.ZipFile(download.path()) as archive:
             segments = pd.read_csv(archive.open("segments.csv"))
         self.step("Data")
         return segments, self.page.tab.evaluate("navigator.clipboard.readText()")
+
+
+@pytest.fixture(autouse=True)
+def no_work_left_behind(lab):
+    """Or the next test that opens the lesson would be given it back."""
+    yield
+    shutil.rmtree(lab.folder / "dynseg-workbench", ignore_errors=True)
 
 
 def test_from_a_spreadsheet_a_clip_and_the_camera_to_code_that_repeats_them(lab, data_dir, tmp_path):
@@ -100,10 +119,7 @@ def test_from_a_spreadsheet_a_clip_and_the_camera_to_code_that_repeats_them(lab,
             panel.tap("timeline", 1.5, 0)
         taken.append(bench.take_away())
 
-        panel.click("Record")
-        panel.click("Start recording")
-        page.until(lambda: bench.root.locator("video").evaluate("v => v.currentTime") > 3)
-        panel.click("Stop and use")
+        bench.record(3)
         bench.says("No face was found in camera")
         assert page.python("bench.result.dataset.title") == "bbaf2n.mpg"
         panel.drag("picker", (200, 120), (440, 360))
@@ -122,3 +138,77 @@ def test_from_a_spreadsheet_a_clip_and_the_camera_to_code_that_repeats_them(lab,
     for number, (segments, _) in enumerate(taken):
         columns = ["start", "stop", "label"]
         pd.testing.assert_frame_equal(pd.read_csv(tmp_path / str(number))[columns], segments[columns])
+
+
+def test_a_project_survives_a_reload_a_restart_and_a_move_and_a_take_survives_the_kernel(
+    lab, data_dir, tmp_path
+):
+    cell = "import dynseg_lab as dl\nbench = dl.widgets.workbench(folder=open('where').read())\nbench"
+    (lab.folder / "where").write_text("dynseg-workbench")
+    (tmp_path / "empty.csv").touch()
+
+    def work():
+        """As the page draws it and the kernel holds it."""
+        bench = Bench(page)
+        bench.says("1 correction")
+        bench.step("Tune")
+        page.until(lambda: "öffnen" in bench.panel.drawn("segments")["name"])
+        held = "bench.parameters, list(bench.compare.pins), list(bench.data.files.boxes.values())"
+        return bench.panel.drawn("segments"), page.python(f"({held})")
+
+    def run_again(folder):
+        (lab.folder / "where").write_text(folder)
+        page.run_all()
+        return Bench(page)
+
+    with lab.open([cell]) as page:
+        bench = Bench(page)
+        panel = bench.panel
+        panel.upload(
+            data_dir / "grid/s1/bbaf2n.mpg", data_dir / "grid/s1/bbaf2n.align", tmp_path / "empty.csv"
+        )
+        bench.says("Left out: empty.csv")
+        panel.click("Remove empty.csv")
+        page.until(lambda: "empty.csv" not in panel.text())
+        (x,), (y,) = panel.drawn("mouth box")["left"], panel.drawn("mouth box")["top"]
+        panel.drag("picker", (x + 20, y + 15), (x + 26, y + 20))
+        page.until(lambda: page.python("'box=' in bench.code"))
+        bench.step("Tune")
+        bench.enter(bench.root.locator(".bench-n_classes input"), "3")
+        bench.says("3 classes")
+        panel.click("Pin as A")
+        bench.step("export")
+        bench.enter(bench.root.locator(".bench-card input").first, "öffnen")
+        bench.step("Correct")
+        page.until(lambda: "Drag a boundary" in panel.text())
+        boundary = panel.drawn("segments")["right"][0]
+        panel.drag("timeline", (boundary, 0), (boundary - 0.08, 0))
+        page.until(lambda: panel.drawn("segments")["right"][0] == pytest.approx(boundary - 0.08))
+        assert panel.property("timeline", "x_range.start") == 0 and panel.drawn("edited")["left"]
+        bench.step("Results")
+        assert bench.download("Save PNG").path().read_bytes().startswith(b"\x89PNG")
+        bench.step("Data")
+        bench.download("Download project").save_as(project := tmp_path / "mine.dynseg-project")
+        expected = work()
+
+        page.reload()
+        assert work() == expected
+
+        Bench(page).step("Data")
+        page.until(lambda: Bench(page).root.get_by_role("button", name="Record").is_visible())
+        bench = Bench(page)
+        page.tab.evaluate("() => jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        bench.record(1)
+        page.until(lambda: "is not in the project yet" in bench.panel.text())
+        page.problems.clear()  # the old page's messages went to a kernel that no longer knows it
+        (lab.folder / "dynseg-workbench").rename(tmp_path / "moved")
+        run_again(str(tmp_path / "moved"))
+        assert work() == expected
+
+        bench = run_again(str(tmp_path / "elsewhere"))
+        bench.says("on synthetic")
+        bench.panel.click("Use it")
+        bench.says("No face was found in camera")
+        page.until(lambda: "is not in the project yet" not in bench.panel.text())
+        bench.panel.upload(project)
+        assert work() == expected

@@ -16,6 +16,7 @@ from harness.bench import (
     export,
     markup,
     press,
+    problems,
     table,
     tune,
     upload,
@@ -54,18 +55,18 @@ class Reader:
         run = self.bench.result
         assert run.model_name == self.model
         assert all(part.n_frames == run.dataset.takes[i].n_frames for (i, _), part in run.found.items())
-        assert np.isfinite(run.model.score(run.dataset.given_to(self.model)[0]))
+        assert np.isfinite(run.model.score([take.item for take in run.result.takes]))
         return cuts(run.segmentations)
 
     def refused(self, action, *fragments):
         before = self.bench.result
-        drawn = self.bench.tune._plot.timeline.bars.data["left"]
+        drawn = self.bench.stage.plot.timeline.bars.data["left"]
         action()
         self.bench.wait(120)
         assert isinstance(self.bench.error, dl.InputError), self.bench.status.text
         assert 'role="alert"' in self.bench.status.value
         assert all(fragment in self.bench.status.text for fragment in fragments), self.bench.status.text
-        assert self.bench.result is before and self.bench.tune._plot.timeline.bars.data["left"] is drawn
+        assert self.bench.result is before and self.bench.stage.plot.timeline.bars.data["left"] is drawn
 
 
 @pytest.fixture(params=["HDS", "GPHSMM", "CoupledGPHSMM"])
@@ -125,14 +126,17 @@ def test_impossible_lengths_and_different_channels_are_refused(reader):
     reader.refused(lambda: reader.bench.set(min_length=5000, max_length=None), "take0.csv", "5000")
     tune(reader.bench, reader.model, **QUICK, min_length=8)
     reader.refused(lambda: reader.tables(MOTION[:5]), "take0.csv", "frames")
-    reader.refused(lambda: reader.tables(MOTION, MOTION[:, :3]), "channels", "Choose the columns to use")
+    reader.tables(MOTION, MOTION[:, :3])
+    assert "Left out: take1.csv" in reader.bench.status.text
+    assert "Choose the columns to use" in problems(reader.bench)["take1.csv"]
     enter(reader.bench, reader.bench.data.columns, ("a", "b", "c"))
     reader.segments()
+    assert len(reader.bench.result.segmentations) == 2
 
 
 def test_too_many_classes_says_how_many_were_used(reader):
     reader.segments(n_classes=90)
-    assert f"{len(reader.bench.result.classes)} of the 90 classes" in reader.bench.status.text
+    assert f"{len(reader.bench.outcome.labels)} of the 90 classes" in reader.bench.status.text
 
 
 @pytest.mark.parametrize("cell", ["", "inf"])
@@ -194,6 +198,7 @@ def test_words_of_any_script_as_instants_or_out_of_range_work_and_are_reported(r
     assert "clipped" in markup(reader.bench)
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_markup_and_formulas_stay_text(reader):
     frame = table(names=[SCRIPT, "$$b$$", "c", "d"])
     reader.upload(
@@ -211,8 +216,10 @@ def test_markup_and_formulas_stay_text(reader):
     enter(reader.bench, reader.bench.export.fields[0], "")
 
 
-def test_a_model_file_is_not_taken_for_data(reader):
-    reader.refused(lambda: reader.upload({"old.dynseg": b"\x80\x04 not loaded"}), "old.dynseg is a model")
+def test_a_damaged_model_file_is_refused(reader):
+    reader.refused(
+        lambda: upload(reader.bench, {"old.dynseg": b"\x80\x04 not loaded"}), "old.dynseg is not a"
+    )
 
 
 def test_input_past_a_limit_is_refused_by_name(reader, monkeypatch):
@@ -221,6 +228,7 @@ def test_input_past_a_limit_is_refused_by_name(reader, monkeypatch):
     reader.refused(lambda: reader.tables(MOTION, MOTION), "the limit is")
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_a_full_disk_costs_no_earlier_export(reader, monkeypatch):
     first = export(reader.bench)
     before = {path: path.read_bytes() for path in first.parent.rglob("*") if path.is_file()}

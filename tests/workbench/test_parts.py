@@ -65,6 +65,12 @@ def test_unusable_sweep_values_are_refused(text):
         SETTINGS["min_length"].parse_several(text, None)
 
 
+@pytest.mark.parametrize("text", ["3-6", "3 - 6", "3 – 6", "3- 6", "3 to 6", "3..6", "3, 4 - 6"])
+def test_a_range_may_be_typed_in_any_usual_way(text):
+    assert SETTINGS["n_classes"].parse_several(text, None) == [3, 4, 5, 6]
+    assert SETTINGS["merge_threshold"].parse_several("-2 -1 0", None) == [-2, -1, 0]
+
+
 @given(points, points, st.sampled_from([None, (0, 0, 400, 300), (100, 100, 90, 60)]))
 def test_a_dragged_box_stays_usable(start, now, box):
     x, y, width, height = PICKER.dragged(box, start, now)

@@ -3,21 +3,26 @@
 function render({ model, el }) {
   el.classList.add("bench-downloads");
   const waiting = new Map();
-  model.on("msg:custom", ({ ticket, error }, buffers) => {
-    const { resolve, reject } = waiting.get(ticket) ?? {};
-    waiting.delete(ticket);
-    if (error || !buffers[0].byteLength) reject?.(new Error(error ?? "The file has changed. Export again."));
-    else resolve?.(buffers[0]);
+  model.on("msg:custom", (reply, buffers) => {
+    const { resolve, reject } = waiting.get(reply.ticket) ?? {};
+    waiting.delete(reply.ticket);
+    if (reply.error) reject?.(new Error(reply.error));
+    else resolve?.({ ...reply, piece: buffers[0] });
+  });
+  const ask = (request) => new Promise((resolve, reject) => {
+    const ticket = Math.random();
+    waiting.set(ticket, { resolve, reject });
+    model.send({ ticket, ...request });
   });
 
-  async function save({ label, name, key, size }, button) {
+  async function save(label, button) {
+    button.textContent = `${label}…`;
+    const { key, name, size } = await ask({ label });
     const pieces = [];
     for (let offset = 0; offset < size; offset += pieces.at(-1).byteLength) {
       button.textContent = `${label} ${Math.floor((100 * offset) / size)}%`;
-      const ticket = Math.random();
-      const piece = new Promise((resolve, reject) => waiting.set(ticket, { resolve, reject }));
-      model.send({ ticket, key, offset });
-      pieces.push(await piece);
+      pieces.push((await ask({ key, offset })).piece);
+      if (!pieces.at(-1)?.byteLength) throw new Error("The file has changed. Try again.");
     }
     const href = URL.createObjectURL(new Blob(pieces, { type: "application/octet-stream" }));
     Object.assign(document.createElement("a"), { href, download: name }).click();
@@ -25,20 +30,19 @@ function render({ model, el }) {
   }
 
   function show() {
-    el.replaceChildren(...model.get("files").map((file) => {
+    el.replaceChildren(...model.get("labels").map((label) => {
       const button = document.createElement("button");
       button.className = "jupyter-widgets jupyter-button";
-      const label = (button.textContent = model.get("stale") ? `${file.label} (old)` : file.label);
-      button.title = `Download ${file.name} (${Math.ceil(file.size / 1000).toLocaleString()} kB)`;
+      const text = (button.textContent = model.get("stale") ? `${label} (old)` : label);
       button.onclick = async () => {
         button.disabled = true;
-        button.textContent = await save(file, button).then(() => label, (error) => error.message);
+        button.textContent = await save(label, button).then(() => text, (error) => error.message);
         button.disabled = false;
       };
       return button;
     }));
   }
-  model.on("change:files", show);
+  model.on("change:labels", show);
   model.on("change:stale", show);
   show();
 }

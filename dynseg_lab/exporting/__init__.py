@@ -1,0 +1,1 @@
+"""The one exporter: `files` says what a result becomes, and `folder` puts that in place safely."""
