@@ -26,9 +26,10 @@ class Transcript(NamedTuple):
     @property
     def gaps(self) -> Floats:
         """The silence before each word; infinite before a recording's first."""
-        gaps = np.maximum(self.starts - np.roll(self.stops, 1), 0)
+        offsets = self.recordings * self.stops.max(initial=0)  # Words may overlap, but not those of two recordings.
+        gaps = np.maximum(self.starts - np.roll(np.maximum.accumulate(self.stops + offsets) - offsets, 1), 0)
         gaps[np.diff(self.recordings, prepend=-1) > 0] = np.inf
-        return gaps
+        return gaps.round(9)
 
 
 def transcript(agent: AgentData) -> Transcript:

@@ -49,46 +49,48 @@ def forward_pass(tables: Tables, trellis: Trellis, first: int, stop: int, maximi
     bounds, begins, ends, uniforms, lengths = trellis
     classes, longest = duration.shape
     odds, shortest, recording = _exponentials(transition), _shortest(duration), 0
-    terms, peaks, entering = np.empty(classes * longest), np.empty(classes), np.empty(classes)
+    terms, peaks, entering = np.empty((classes, longest)), np.empty(classes), np.empty(classes)
+    # A class this far below the best one at its end cannot be drawn there, whichever class comes next.
+    hopeless = NEGLIGIBLE - np.log(classes * longest) - _spread(transition) if len(lengths) else -np.inf
     for t in range(first, stop):
         while bounds[recording + 1] <= t:
             recording += 1
         if t > bounds[recording]:
-            _sum_over_classes(ends, t - 1, transition, odds, maximise, entering, peaks)
+            _sum_over_classes(ends, t - 1, transition, odds, maximise, hopeless, entering, peaks)
         for c in range(classes):
             begins[t, c] = begin[t, c] + (entering[c] if t > bounds[recording] else initial[c])
 
-        # A row of `count` terms for each class, one for each length that can end here.
+        # For each class, a term for each of the `count` lengths that can end here.
         last = t + 1 == bounds[recording + 1]
         law, low = (last_duration, 0) if last else (duration, shortest)
-        count = index(max(min(longest, t + 1 - bounds[recording]) - low, 0))
+        count, best = index(max(min(longest, t + 1 - bounds[recording]) - low, 0)), -np.inf
         for c in range(index(classes)):
-            peak = _LOWEST
+            peak = -np.inf
             for j in range(count):
                 k = index(low) + j
                 term = begins[index(t) - k, c] + law[c, k]
                 if len(segment):
                     term += segment[index(t - first), c, k]
-                terms[c * count + j], peak = term, term if term > peak else peak
-            for j in range(count):
-                terms[c * count + j] -= peak
-            peaks[c] = peak
-        if not maximise:
-            _exponentiate(terms, classes * int(count))
+                terms[c, j], peak = term, term if term > peak else peak
+            peaks[c], ends[t, c] = peak, end[t, c] + peak
+            best = max(best, ends[t, c])
 
         for c in range(index(classes)):
             total, chosen = 0.0, 0
-            if maximise:
-                ends[t, c] = end[t, c] + peaks[c] if peaks[c] > _LOWEST else -np.inf
-                while len(lengths) and chosen + 1 < count and terms[c * count + index(chosen)] < 0:
+            if ends[t, c] == -np.inf or ends[t, c] - best < hopeless:
+                pass
+            elif maximise:
+                while len(lengths) and terms[c, chosen] < peaks[c]:
                     chosen += 1
             else:
                 for j in range(count):
-                    total += terms[c * count + j]
-                    terms[c * count + j] = total
+                    terms[c, j] = _exp(terms[c, j] - peaks[c])
                 for j in range(count):
-                    chosen += terms[c * count + j] <= total * uniforms[t, 1]
-                ends[t, c] = end[t, c] + peaks[c] + np.log(total)
+                    total += terms[c, j]
+                    terms[c, j] = total
+                for j in range(count):
+                    chosen += terms[c, j] <= total * uniforms[t, 1]
+                ends[t, c] += np.log(total)
             if len(lengths):
                 lengths[t, c] = 1 + low + chosen
 
@@ -154,7 +156,8 @@ def backward_pass(tables: Tables, weights: Floats, begins: Floats, ends: Floats,
             for j in range(count):
                 terms[c * count + j] -= peak
             peaks[c] = peak
-        _exponentiate(terms, classes * int(count))
+        for j in range(index(classes) * count):
+            terms[j] = _exp(terms[j])
 
         for c in range(index(classes)):
             total = 0.0
@@ -166,7 +169,7 @@ def backward_pass(tables: Tables, weights: Floats, begins: Floats, ends: Floats,
                 share = np.exp(weights[t, c] + peaks[c])
                 for j in range(count):
                     counts[int(low + j == last), c, low + j] += share * terms[c * count + j]
-        _sum_over_classes(opened, 0, reverse, odds, False, leaving, peaks)
+        _sum_over_classes(opened, 0, reverse, odds, False, -np.inf, leaving, peaks)
 
 
 @kernel
@@ -184,45 +187,48 @@ def expected_transitions(before: Floats, transition: Floats, after: Floats) -> F
 
 @kernel
 def _sum_over_classes(
-    table: Floats, t: int, transition: Floats, odds: Floats, maximise: bool, out: Floats, work: Floats
+    table: Floats, t: int, transition: Floats, odds: Floats, maximise: bool, floor: float, out: Floats, work: Floats
 ) -> None:
-    """out[c] = Σᵢ table[t, i] · transition[i, c], where `odds` is exp(transition)."""
-    classes, peak = len(out), -np.inf
-    if not maximise:  # One scale for all the terms takes C exponentials in place of C².
-        for i in range(classes):
-            peak = max(peak, table[t, i])
-        for i in range(classes):
-            work[i] = np.exp(table[t, i] - peak) if table[t, i] - peak > -600 else 0.0
-        for c in range(classes):
-            total = 0.0
+    """out[c] = Σᵢ table[t, i] · transition[i, c], but for those i that are below the best by −`floor`.
+
+    `odds` is exp(transition). One scale for all the terms takes C exponentials in place of C².
+    """
+    classes, peak = len(out), _LOWEST
+    for i in range(classes):
+        peak, out[i], work[i] = max(peak, table[t, i]), -np.inf, 0.0
+    for i in range(classes):
+        if maximise and table[t, i] - peak >= floor:
+            for c in range(classes):
+                out[c] = max(out[c], table[t, i] + transition[i, c])
+        elif table[t, i] - peak > max(floor, -600):
+            weight = np.exp(table[t, i] - peak)
+            for c in range(classes):
+                work[c] += weight * odds[i, c]
+    for c in range(0 if maximise else classes):
+        if work[c] > 1e-200:
+            out[c] = peak + np.log(work[c])
+        elif peak > _LOWEST:  # That scale underflows where the best class cannot reach c.
             for i in range(classes):
-                total += work[i] * odds[i, c]
-            out[c] = total
-    for c in range(classes):
-        if not maximise and out[c] > 1e-200:
-            out[c] = peak + np.log(out[c])
-            continue
-        best, total = _LOWEST, 0.0  # That scale underflows where the best class cannot reach c.
-        for i in range(classes):
-            term = table[t, i] + transition[i, c]
-            best = term if term > best else best
-        for i in range(0 if maximise else classes):
-            total += np.exp(table[t, i] + transition[i, c] - best)
-        out[c] = best if maximise and best > _LOWEST else best + np.log(total)
+                out[c] = np.logaddexp(out[c], table[t, i] + transition[i, c])
 
 
 @kernel
-def _exponentiate(terms: Floats, count: int) -> None:
-    """Replace the first `count` terms, none above 0, by their exponentials, to within 10⁻¹³.
+def _exp(x: float) -> float:
+    """For x ≤ 0, to within 10⁻¹³: exp(x / 256)²⁵⁶ by a short series. Unlike `np.exp`, that vectorises."""
+    r = (x if x > NEGLIGIBLE else NEGLIGIBLE) / 256
+    power = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
+    for _ in range(8):
+        power *= power
+    return power if x > NEGLIGIBLE else 0.0
 
-    exp(x) = exp(x / 256)²⁵⁶, by a short series and eight squarings. Unlike `np.exp`, that vectorises.
-    """
-    for i in range(count):
-        r = (terms[i] if terms[i] > NEGLIGIBLE else NEGLIGIBLE) / 256
-        power = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
-        for _ in range(8):
-            power *= power
-        terms[i] = power if terms[i] > NEGLIGIBLE else 0.0
+
+@kernel
+def _spread(transition: Floats) -> float:
+    """The most by which two classes differ in leading to a third."""
+    high, low = -np.inf, np.inf
+    for score in transition.flat:
+        high, low = max(high, score), min(low, score)
+    return high - low if low > -np.inf else np.inf
 
 
 @kernel

@@ -7,7 +7,7 @@ from skimage.filters import threshold_otsu
 
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.features.smoothing import best_width, signal_shares, velocities, velocity_noise
-from dynseg_lab.search.actions.classes import natural_count
+from dynseg_lab.search.actions.classes import gains_of, natural_count
 from dynseg_lab.search.actions.spans import (
     Actions,
     bridged,
@@ -112,7 +112,7 @@ def _roam(values: Floats, legs: Actions) -> bool:
 
 
 def _lead_to_poses(values: Floats, moves: Actions) -> bool:
-    """Whether a few destinations describe the moves far better than as many displacements do.
+    """Whether a few destinations describe the moves far better than displacements do.
 
     The stillness is then held poses, each a class of its own, and no rest.
     """
@@ -124,7 +124,6 @@ def _lead_to_poses(values: Floats, moves: Actions) -> bool:
     )
     ends, shifts = WardTree(unit_sized(poses[1:])), WardTree(unit_sized(np.diff(poses, axis=0)))
     count = natural_count(ends)
-    missed_ends, missed_shifts = (
-        tree.gains[count - 1 :].sum() / tree.gains.sum().clip(1e-9) for tree in (ends, shifts)
-    )
-    return bool(missed_shifts > 0.1 + 2 * missed_ends)
+    # Flags that go up and down join `count` poses by at most this many displacements.
+    missed = [gains_of(tree)[n:].sum() for tree, n in ((ends, count), (shifts, max(2 * count - 2, 1)))]
+    return bool(missed[1] > 0.05 + 2 * missed[0])

@@ -17,7 +17,7 @@ from dynseg_lab.search.actions.gestures import GESTURES, cut_at_home
 from dynseg_lab.search.actions.jumps import JUMPS, cut_at_jumps
 from dynseg_lab.search.actions.pauses import cut_at_pauses, find_bursts
 from dynseg_lab.search.actions.spans import Actions, bridged
-from dynseg_lab.search.actions.utterances import UTTERANCES, unanswered_words, word_bags
+from dynseg_lab.search.actions.utterances import UTTERANCES, idle_words, word_bags
 from dynseg_lab.search.candidates import Problem
 from dynseg_lab.search.clustering import WardTree
 from dynseg_lab.search.constants import FRESH_STEPS_PER_GESTURE
@@ -67,8 +67,10 @@ def find_movements(
     if features == "velocities":
         readings = [{way: own for way, own in each.items() if own.smoothing} or each for each in readings]
     # Beside words, a flag that goes up and later down makes two actions if two things were said.
-    off = (lambda own: abs(np.log(len(own) / n_utterances)) > 0.4) if n_utterances else (lambda _: False)
-    return [min(own.values(), key=off, default=None) for own in readings]
+    return [
+        min(each.values(), key=lambda own: n_utterances and abs(len(own) - n_utterances), default=None)
+        for each in readings
+    ]
 
 
 def _readings(problem: Problem, expected: bool) -> dict[str, Actions]:
@@ -121,19 +123,18 @@ def without_idle_words(
     actions: list[Actions | None],
     n_classes: int | None,
 ) -> list[AgentEncoder]:
-    """If the classes do not go round, lone words that the partner ignores become fillers."""
-    if not n_classes or len(actions) < 2 or not any(encoder.phrasing for encoder in encoders):
+    """Words that the partner ignores become fillers. One said alone keeps a class if there are enough."""
+    if len(actions) < 2 or not all(actions) or not any(encoder.phrasing for encoder in encoders):
         return encoders
-    if (
-        not all(actions)
-        or sum(natural_count(WardTree(own.descriptors)) for own in actions if own) < n_classes
-    ):
-        return encoders
-    changed = []
-    for agent, encoder, partner in zip(agents, encoders, actions[::-1], strict=True):
+    trees, changed = [WardTree(own.descriptors) for own in actions if own], []
+    scarce = sum(map(natural_count, trees)) >= (n_classes or np.inf)
+    for agent, encoder, partner, tree in zip(agents, encoders, actions[::-1], trees[::-1], strict=True):
         if (phrasing := encoder.phrasing) and partner:
-            idle = unanswered_words(phrasing.utterances(agent), partner.starts)
-            phrasing = replace(phrasing, fillers=phrasing.fillers + idle)
+            said = phrasing.utterances(agent)
+            idle = idle_words(said, partner.starts, tree.kmeans(natural_count(tree)), lone=scarce)
+            phrasing = replace(
+                phrasing, fillers=phrasing.fillers + idle * (len(idle) < len(set(said.phrases)))
+            )
         changed.append(replace(encoder, phrasing=phrasing))
     return changed
 

@@ -25,7 +25,9 @@ def learn_phrasings(agents: list[AgentData]) -> list[Phrasing | None]:
     phrasings, phrases = [_timing(agent, vocabulary) for agent in agents], Counter[Phrase]()
     for i, (agent, phrasing) in enumerate(zip(agents, phrasings, strict=True)):
         if phrasing:
-            phrasings[i] = phrasing = replace(phrasing, fillers=_fillers(phrasing.utterances(agent).phrases))
+            phrasings[i] = phrasing = replace(
+                phrasing, fillers=_wandering_words(phrasing.utterances(agent).phrases)
+            )
             phrases.update(phrasing.utterances(agent).phrases)
     return [phrasing and replace(phrasing, pairs=_telling_pairs(phrases)) for phrasing in phrasings]
 
@@ -39,32 +41,45 @@ def word_bags(said: Utterances, n_tokens: int, starts: Ints, stops: Ints) -> Flo
     return bags / np.maximum(np.linalg.norm(bags, axis=1, keepdims=True), 1)
 
 
-def unanswered_words(said: Utterances, partner_starts: Ints) -> tuple[str, ...]:
-    """Words that are said alone, and which the partner reacts to less than half as often as to the others."""
-    answered = np.diff(np.searchsorted(partner_starts, said.starts), append=len(partner_starts)) > 0
-    words = []
-    for phrase in dict.fromkeys(phrase for phrase in said.phrases if len(phrase) == 1):
-        own = np.array([phrase[0] in other for other in said.phrases])
-        if not own.all() and 2 * answered[own].mean() < answered[~own].mean():
-            words.append(phrase[0])
-    return tuple(words)
+def idle_words(said: Utterances, starts: Ints, labels: Ints, *, lone: bool) -> tuple[str, ...]:
+    """Optional words that make no difference to the class of the partner's action which follows.
+
+    Those that are only ever said alone, and then get no answer, count if `lone` is true.
+    """
+    following = np.searchsorted(starts, said.starts)
+    answered = np.diff(following, append=len(starts)) > 0
+    answers = np.where(answered, np.append(labels, -1)[following], -1).tolist()
+    usual = {(): -1} | dict(
+        pair for pair, _ in Counter(zip(said.phrases, answers, strict=True)).most_common()[::-1]
+    )
+    return tuple(
+        word
+        for word, bares in _optional_words(said.phrases).items()
+        if (lone or any(bares.values()))
+        and np.mean([answers[i] == usual[b] for i, b in bares.items()]) > 2 / 3
+    )
 
 
-def _fillers(phrases: list[Phrase]) -> tuple[str, ...]:
-    """Words that turn up at different places in different phrases, which are also heard without them."""
-    heard, hosts = Counter(phrases), defaultdict(list)
-    for phrase in phrases:
+def _wandering_words(phrases: list[Phrase]) -> tuple[str, ...]:
+    """Optional words that turn up at different places in different phrases."""
+    return tuple(
+        word
+        for word, bares in _optional_words(phrases).items()
+        if len({*bares.values()} - {()}) > 1
+        and len({(phrases[i][0] == word, phrases[i][-1] == word) for i in bares}) > 1
+    )
+
+
+def _optional_words(phrases: list[Phrase]) -> dict[str, dict[int, Phrase]]:
+    """The words whose utterances are mostly heard without them too, and what is left of each such one."""
+    heard, uses = {(), *phrases}, defaultdict[str, dict[int, Phrase]](dict)
+    for i, phrase in enumerate(phrases):
         for word in dict.fromkeys(phrase):
-            bare = tuple(other for other in phrase if other != word)
-            hosts[word].append((bare, (phrase[0] == word, phrase[-1] == word)))
-    fillers: list[str] = []
-    for word, uses in hosts.items():
-        optional = [(bare, place) for bare, place in uses if not bare or bare in heard]
-        bares, places = {bare for bare, _ in optional if bare}, {place for _, place in optional}
-        if 2 * len(optional) > len(uses) and len(bares) > 1 and len(places) > 1:
-            fillers.append(word)
-    # Where words combine freely, each of them is optional and none is a filler.
-    return tuple(fillers) if 2 * len(fillers) < len(hosts) else ()
+            uses[word][i] = tuple(other for other in phrase if other != word)
+    known = {word: {i: bare for i, bare in bares.items() if bare in heard} for word, bares in uses.items()}
+    optional = {word: bares for word, bares in known.items() if 2 * len(bares) > len(uses[word])}
+    # Where words combine freely, most are optional inside phrases and none is a filler.
+    return optional if 2 * sum(any(bares.values()) for bares in optional.values()) < len(uses) else {}
 
 
 def _telling_pairs(phrases: Counter[Phrase]) -> tuple[Phrase, ...]:
