@@ -26,7 +26,9 @@ class Transcript(NamedTuple):
     @property
     def gaps(self) -> Floats:
         """The silence before each word; infinite before a recording's first."""
-        offsets = self.recordings * self.stops.max(initial=0)  # Words may overlap, but not those of two recordings.
+        offsets = self.recordings * self.stops.max(
+            initial=0
+        )  # Words may overlap, but not those of two recordings.
         gaps = np.maximum(self.starts - np.roll(np.maximum.accumulate(self.stops + offsets) - offsets, 1), 0)
         gaps[np.diff(self.recordings, prepend=-1) > 0] = np.inf
         return gaps.round(9)

@@ -13,7 +13,7 @@ from dynseg_lab.interaction.motion import MotionModel, fit_curves
 from dynseg_lab.interaction.statistics import Statistics
 from dynseg_lab.interaction.words import with_word_noise, word_probabilities, word_scores
 from dynseg_lab.semimarkov import Scores, draw_each, frame_sums
-from dynseg_lab.semimarkov.durations import fit_durations, survival, uniform_durations
+from dynseg_lab.semimarkov.durations import durations_by_moments, survival, uniform_durations
 
 # The probability kept for lengths that the fitted law would all but forbid.
 _ODD_LENGTHS = 0.01
@@ -127,6 +127,6 @@ def _durations(lengths: Floats, classes: Ints, given: Hyperparameters) -> tuple[
     flat = uniform_durations(len(classes), given.shortest, given.longest)
     if not given.learn_durations:
         return np.sign(flat), np.ones(flat.shape)
-    law = (1 - _ODD_LENGTHS) * fit_durations(flat, lengths) + _ODD_LENGTHS * flat
+    law = (1 - _ODD_LENGTHS) * durations_by_moments(lengths, given.shortest) + _ODD_LENGTHS * flat
     law[classes == given.rest] = flat[0]
     return law, survival(law)

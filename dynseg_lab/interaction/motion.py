@@ -48,17 +48,18 @@ class MotionModel:
         curvature = -0.5 * self.weight / self.inflation
         constant = curvature * (white_means**2).sum(axis=2) - self.weight * log_volume
         slopes = -2 * curvature[..., None] * (white_means @ whitening)
-        return constant, slopes.reshape(-1, n_features).T, curvature, whitening.reshape(-1, n_features).T
+        columns = slopes.reshape(-1, n_features).T.copy(), whitening.T.reshape(n_features, -1)
+        return constant, curvature, *columns
 
     def segment_scores(self, features: Floats, frame: Floats) -> Floats:
         """Equation 9: the (T, C, K) log density of each segment, by its last step and its length.
 
         The segment's sum of the (T, C) scores `frame` is added.
         """
-        constant, slopes, curvature, whitening = self._expansion
+        constant, curvature, slopes, whitening = self._expansion
         table = (features @ slopes).reshape(len(features), *constant.shape)
-        white = (features @ whitening).reshape(*frame.shape, -1)
-        _sum_along_segments(table, constant, curvature, np.einsum("tcd,tcd->tc", white, white), frame)
+        white = (features @ whitening).reshape(len(features), -1, len(constant))
+        _sum_along_segments(table, constant, curvature, white, frame)
         return table
 
 
@@ -116,15 +117,16 @@ def _noise_levels(steps: Floats, sums: Floats, squares: Floats) -> Floats:
 
 @kernel
 def _sum_along_segments(
-    table: Floats, constant: Floats, curvature: Floats, squares: Floats, frame: Floats
+    table: Floats, constant: Floats, curvature: Floats, white: Floats, frame: Floats
 ) -> None:
     """Complete each step's log density in `table`, and add that of the segment which the step extends."""
     n_steps, n_classes, longest = table.shape
-    before = np.zeros((n_classes, longest + 1))
+    sums = np.zeros((2, n_classes, longest + 1))  # of the segments that end at even steps, and at odd ones
     for t in range(n_steps):
         for c in range(n_classes):
-            square, own = squares[t, c], frame[t, c]
+            square, own = 0.0, frame[t, c]
+            for d in range(white.shape[1]):
+                square += white[t, d, c] ** 2
             for k in range(longest):
-                table[t, c, k] += constant[c, k] + curvature[c, k] * square + own + before[c, k]
-            for k in range(longest):
-                before[c, k + 1] = table[t, c, k]
+                total = table[t, c, k] + constant[c, k] + curvature[c, k] * square + own + sums[t % 2, c, k]
+                table[t, c, k] = sums[1 - t % 2, c, k + 1] = total

@@ -187,7 +187,14 @@ def expected_transitions(before: Floats, transition: Floats, after: Floats) -> F
 
 @kernel
 def _sum_over_classes(
-    table: Floats, t: int, transition: Floats, odds: Floats, maximise: bool, floor: float, out: Floats, work: Floats
+    table: Floats,
+    t: int,
+    transition: Floats,
+    odds: Floats,
+    maximise: bool,
+    floor: float,
+    out: Floats,
+    work: Floats,
 ) -> None:
     """out[c] = Σᵢ table[t, i] · transition[i, c], but for those i that are below the best by −`floor`.
 
@@ -196,6 +203,10 @@ def _sum_over_classes(
     classes, peak = len(out), _LOWEST
     for i in range(classes):
         peak, out[i], work[i] = max(peak, table[t, i]), -np.inf, 0.0
+    rivals = 0
+    for i in range(classes):
+        rivals += table[t, i] - peak >= floor
+    maximise = maximise or rivals == 1  # The sum of one term needs no logarithm.
     for i in range(classes):
         if maximise and table[t, i] - peak >= floor:
             for c in range(classes):
