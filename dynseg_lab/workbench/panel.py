@@ -385,7 +385,7 @@ class Workbench(Panel):
         """Show a correction of the run on show."""
         assert self._run is not None and self._shown is not None
         self._names.follow(self._run, run)
-        self._show(self._shown[0], run)
+        self._accept(self._shown.parameters, "", run)
 
     def _outcome_of(self, run: BenchRun) -> Result:
         return self._with_names(run, tuple(self._names.of(run).items()), self.results.groups)
