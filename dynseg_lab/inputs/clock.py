@@ -42,9 +42,9 @@ def fit_clock(times: Floats, name: str, n_channels: int) -> Clock:
     Times that are merely rounded or jittered keep one frame each. If samples were dropped or the rate
     varies, the clock runs at the usual rate, and frames are interpolated.
     """
-    elapsed, steps, count = times - times[0], np.diff(times), np.arange(len(times))
-    step, offset = np.polyfit(count, elapsed, 1)
-    stray = np.abs(elapsed - offset - step * count).max()
+    elapsed, steps, count = times - times[0], np.diff(times), np.arange(len(times)) - (len(times) - 1) / 2
+    step = count @ elapsed / (count @ count)  # of the least-squares line
+    stray = np.abs(elapsed - elapsed.mean() - step * count).max()
     usual = float(np.median(steps))
     if stray < 0.45 * step or (stray < step and np.median(np.abs(steps - usual)) > 0.1 * usual):
         return Clock(_usual_rate(1 / step, (2 * stray + 1e-9 * step) / elapsed[-1]))

@@ -72,7 +72,7 @@ def to_seconds(column: pd.Series, decimal: str) -> Floats:
         if parts[2].notna().any():
             seconds = np.asarray(3600 * parts[0].fillna(0) + 60 * parts[1] + parts[2])
             return seconds + 86_400 * np.cumsum(np.diff(seconds, prepend=0) < -43_200)  # past midnight
-        column = _dates(text)
+        column = _dates(text.where(text.str.contains(r"\d[-/.:]\d+[-/.:]\d|:|[^\W\d]{3}\W*\d")))  # not "5 s"
     durations = column - column.min() if column.dtype.kind == "M" else column
     return durations.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
 

@@ -15,7 +15,7 @@ from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.limits import MAX_VALUES, check_file, check_limit, check_size
 from dynseg_lab.inputs.names import names_a_role, plain_name
 from dynseg_lab.inputs.table import Table
-from dynseg_lab.io.formats import refusing
+from dynseg_lab.io.formats import library_for, refusing
 from dynseg_lab.io.parts import choose_part, part_note
 
 MAX_ARRAY_BYTES = 8 * MAX_VALUES + 4096
@@ -42,12 +42,12 @@ def read_npz(path: Path, part: str | None, labels: str | int | None) -> Table:
 
 
 def read_mat(path: Path, part: str | None, labels: str | int | None) -> Table:
-    import h5py
     from scipy.io import loadmat, whosmat
 
     check_file(path, MAX_ARRAY_BYTES)
-    if h5py.is_hdf5(path):  # as MATLAB's -v7.3 saves
-        return read_hdf5(path, part, labels)
+    with path.open("rb") as file:
+        if file.read(10) == b"MATLAB 7.3":
+            return read_hdf5(path, part, labels)
     with refusing(path, "MAT file", "Save it again from MATLAB"):
         check_limit(path.name, sum(math.prod(shape) for _, shape, _ in whosmat(path)), MAX_VALUES, "values")
         arrays = dict(_fields(loadmat(path, simplify_cells=True), ""))
@@ -56,11 +56,10 @@ def read_mat(path: Path, part: str | None, labels: str | int | None) -> Table:
 
 
 def read_hdf5(path: Path, part: str | None, labels: str | int | None) -> Table:
-    import h5py
-
     from dynseg_lab.io.pose_hdf5 import pose_table
 
     check_file(path, MAX_ARRAY_BYTES)
+    h5py = library_for(path, "an HDF5 file", "h5py")
     with refusing(path, "HDF5 file", "Export it as CSV"), h5py.File(path, "r") as file:
         datasets: dict[str, Any] = {}
         file.visititems(lambda key, item: datasets.update({key: item} if hasattr(item, "dtype") else {}))

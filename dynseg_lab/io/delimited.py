@@ -1,7 +1,6 @@
 """Text tables as people save them: any separator, decimal commas, titles, blank rows, or no header."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -25,10 +24,10 @@ from dynseg_lab.inputs.names import names_a_role, tidy
 from dynseg_lab.inputs.numbers import MISSING, decimal_mark, is_measurement, is_number
 from dynseg_lab.inputs.table import Table
 from dynseg_lab.io.formats import SHEET_SUFFIXES
-from dynseg_lab.io.heading import Heading, Rows, read_heading
+from dynseg_lab.io.heading import Heading, Rows, holds_units, read_heading
 from dynseg_lab.io.parts import choose_part, part_note
 from dynseg_lab.io.sheets import sheet_text
-from dynseg_lab.io.text import Lines, read_text
+from dynseg_lab.io.text import Lines, read_utf8
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLE_LINES, _SAMPLE_CELLS = 200, 3000
@@ -52,10 +51,10 @@ def read_delimited(path: Path, *, part: str | None = None, titled: IsHeading | N
     """
     if path.suffix.lower() in SHEET_SUFFIXES:
         text, notes = sheet_text(path, part)
-        lines, part = Lines(text), None
+        lines, part = Lines(text.encode()), None
     else:
         _check_extent(path)
-        lines, notes = Lines(read_text(path, MAX_TABLE_BYTES, "a text table")), ()
+        lines, notes = Lines(read_utf8(path, MAX_TABLE_BYTES, "a text table")), ()
     numbers, section_note = _section(lines, part, path.name)
     table = _table(lines, numbers, titled, path.name)
     return replace(table, notes=(*notes, *section_note, *table.notes))
@@ -136,9 +135,13 @@ def _table(lines: Lines, numbers: Ints, titled: IsHeading | None, name: str) -> 
 def _layout(rows: Rows, titled: IsHeading | None, name: str) -> tuple[int, Heading, int]:
     """The first row of data, what stands above it, and the number of columns."""
     if titled and (first := next((n for n, row in enumerate(rows, 1) if titled(row)), 0)):
-        return first, Heading(rows[first - 1]), len(rows[first - 1])
-    if titled and sum(map(_is_data, rows[0])) > 1:
-        return 0, Heading([]), max(map(len, rows))
+        has_units = first < len(rows) and holds_units(rows[first])
+        return first + has_units, Heading(rows[first - 1]), len(rows[first - 1])
+    timed = [n for n, row in enumerate(rows) if sum(map(_is_data, row)) > 1] if titled else []
+    if timed and (
+        not timed[0] or not all(rows[timed[0] - 1]) or len(rows[timed[0] - 1]) < len(rows[timed[0]])
+    ):
+        return timed[0], Heading([]), max(map(len, rows[timed[0] :]))
     # Settings and numbered groups above a row with the title "Frame" or "Time" can pass for data.
     usual = Counter(map(len, rows[-20:])).most_common(1)[0][0]
     anchor = next((n for n, row in enumerate(rows[:-1]) if _titles_a_clock(row, usual)), 0)
@@ -253,11 +256,9 @@ def _parse(
                     "Check it for a stray separator or a decimal comma."
                 )
 
-    content = lines.joined(body, padding=separator + " ")
-
     def chunks(n_rows: int) -> list[pd.DataFrame]:
         with pd.read_csv(
-            io.BytesIO(content),
+            lines.joined(body, padding=separator + " "),
             sep=r"\s+" if separator == " " else separator,
             names=range(width),
             decimal="." if decimal == separator else decimal,

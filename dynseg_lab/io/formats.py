@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from dynseg_lab.core.errors import InputError
 
@@ -63,6 +65,17 @@ def refuse_unless_video(path: Path) -> None:
                 f"{path.name} is text of an unknown kind, not a video. If it is a table with a row for each "
                 "frame, rename it to end in .csv or .txt."
             )
+
+
+def library_for(path: Path, kind: str, package: str) -> ModuleType:
+    """A package that reads files of this kind, and that has no wheels for the newest Python."""
+    try:
+        return import_module(package)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"{path.name} is {kind}, which needs the package {package}, and that is not installed with "
+            f"Python 3.15 or later. Try pip install {package} or Python 3.14, or export the file as CSV."
+        ) from error
 
 
 @contextmanager

@@ -68,7 +68,7 @@ def read_heading(rows: Rows, width: int, first_cells: list[str]) -> Heading:
         fps = _stated_rate(rows)
         return Heading(_listed_titles(rows, width), fps, exported=fps is not None)
     units = [""] * width
-    if len(full) > 1 and _holds_units(rows[full[-1]]):
+    if len(full) > 1 and holds_units(rows[full[-1]]):
         units = rows[full.pop()]
     titles, n_levels, individuals = _stacked(rows[: full[-1] + 1])
     for index, (title, unit) in enumerate(zip(titles, units, strict=False)):
@@ -78,7 +78,7 @@ def read_heading(rows: Rows, width: int, first_cells: list[str]) -> Heading:
     return Heading(distinct(titles), fps, individuals, n_levels > 1 or fps is not None)
 
 
-def _holds_units(row: list[str]) -> bool:
+def holds_units(row: list[str]) -> bool:
     filled = [cell for cell in row if cell]
     return 4 * sum(_UNIT.fullmatch(tidy(cell)) is not None for cell in filled) >= 3 * len(filled)
 
@@ -161,6 +161,5 @@ def _stated_rate(rows: Rows) -> float | None:
         if seconds:
             return 1 / seconds
     # Vicon gives the bare number, under the section's name and over the names of markers or devices.
-    if len(rows) > 2 and not rows[2][0] and (bare := re.fullmatch(rf"{_NUMBER}(\thz)?", lines[1])):
-        return float(bare[1].replace(",", ".")) or None
-    return None
+    bare = re.search(rf"^[a-z ]+\n{_NUMBER}(\thz)?\n\t", "\n".join(lines), re.MULTILINE)
+    return float(bare[1].replace(",", ".")) or None if bare else None

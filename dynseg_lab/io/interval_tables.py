@@ -1,6 +1,7 @@
 """Words or labels with their times, in a table: typed by hand, or from Audacity, ELAN, BORIS or Whisper."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -151,7 +152,9 @@ def _text_columns(table: Table, names: list[str]) -> list[int]:
 
 def _texts(table: Table, index: int) -> list[str]:
     # An apostrophe before = is how a spreadsheet, and `write_csv`, mark text.
-    return [re.sub(r"^'(?=[=+@-])", "", cell) for cell in table.cells.iloc[:, index].fillna("")]
+    cells = (re.sub(r"^'(?=[=+@-])", "", cell) for cell in table.cells.iloc[:, index].fillna(""))
+    # Composed and decomposed accents look alike, so they must count as the same.
+    return [unicodedata.normalize("NFC", cell).strip() for cell in cells]
 
 
 def _times(table: Table, index: int) -> Floats:
@@ -177,8 +180,13 @@ def _owners(table: Table, pattern: re.Pattern[str]) -> list[str]:
 
 def _edges(table: Table) -> list[str] | None:
     """The column that says whether a row starts or stops its behaviour, if there is one."""
-    columns = (list(map(str.upper, _texts(table, index))) for index in range(table.cells.shape[1]))
-    return next((cells for cells in columns if table.cells.shape[1] > 2 and set(cells) <= _EDGES), None)
+    for index in range(table.cells.shape[1]) if table.cells.shape[1] > 2 else ():
+        known = [cell.upper() in _EDGES for cell in _texts(table, index)]
+        if sum(known) > 0.8 * len(known):
+            if not all(known):
+                raise table.refuse_cell(known.index(False), index, "START, STOP or POINT")
+            return [cell.upper() for cell in _texts(table, index)]
+    return None
 
 
 def _paired(

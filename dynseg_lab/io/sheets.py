@@ -3,6 +3,7 @@
 import csv
 import io
 import zipfile
+from datetime import date
 from pathlib import Path
 
 from dynseg_lab.core.limits import MAX_SHEET_CELLS, MAX_TABLE_BYTES, check_file, check_limit
@@ -31,8 +32,14 @@ def sheet_text(path: Path, part: str | None) -> tuple[str, tuple[str, ...]]:
         title = choose_part(sizes, part, path.name, "sheet")
         check_limit(path.name, sizes[title], MAX_SHEET_CELLS, "cells in its sheet")
         rows = sheets[title].to_python(skip_empty_area=False)
-    for row in rows[:_HEADING_ROWS]:  # A column titled 1 is not "1.0".
-        row[:] = [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+    rows[:_HEADING_ROWS] = [list(map(_as_typed, row)) for row in rows[:_HEADING_ROWS]]
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
     return text.getvalue(), part_note(sizes, title, "sheet")
+
+
+def _as_typed(cell: object) -> object:
+    """A column titled 1 is not "1.0", and the first row of data stays a time even at midnight."""
+    if type(cell) is date:
+        return f"{cell} 00:00:00"
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell

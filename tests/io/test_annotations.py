@@ -51,6 +51,8 @@ FILES = {
     "boris 8 tabular.csv": "Observation id,Time offset (s),Subject,Behavior,Behavior type,Time,Image index\n"
     + lines("one,0.0,Ann,{w},START,{a},NA\none,0.0,Ann,{w},STOP,{b},NA\n"),
     "events.tsv": "onset\tduration\ttrial_type\n" + lines("{a}\t{length}\t{w}\n"),
+    "units.csv": "Take 1\nstart,end,word\ns,s,-\n" + lines("{a},{b},{w}\n"),
+    "titled audacity.txt": "Take 1\n" + lines("{a}\t{b}\t{w}\n"),
     "speakers.csv": "speaker,start,end,word\n" + lines("S{n},{a},{b},{w}\n"),
 }
 
@@ -95,6 +97,7 @@ def test_words_at_the_same_time_keep_their_order(write):
     ("name", "text", "message"),
     [
         ("a.json", '{"people": []}', "Whisper's JSON"),
+        ("a.csv", "start,stop,word\n0.5 s,1,up\n1.5 s,2,up\n", "'0.5 s' in row 0"),
         ("a.srt", "hello", "not a readable file of subtitles"),
         ("a.boris", "{}", "BORIS project.*aggregated events"),
         (

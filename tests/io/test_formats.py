@@ -1,10 +1,9 @@
 """Workbooks, motion capture's formats and files of arrays."""
 
 import pickle
+import sys
 import zipfile
 
-import ezc3d
-import h5py
 import numpy as np
 import pytest
 from scipy.io import savemat
@@ -71,6 +70,7 @@ def test_words_in_a_workbook(tmp_path):
 
 
 def test_c3d_gives_markers_and_on_request_angles_or_analog_channels(tmp_path):
+    ezc3d = pytest.importorskip("ezc3d")
     content, points = ezc3d.c3d(), np.ones((4, 4, N))
     points[:3, :2], points[:3, 2] = VALUES.reshape(N, 2, 3).T, np.nan
     content["parameters"]["POINT"]["RATE"]["value"] = [59.94]
@@ -88,6 +88,13 @@ def test_c3d_gives_markers_and_on_request_angles_or_analog_channels(tmp_path):
     assert (analog.channels, len(analog), analog.fps) == (("EMG",), 2 * N, 119.88)
     path.write_bytes(path.read_bytes()[:-700])
     assert any("of its 30 frames" in note for note in dl.read_recording(path).notes)
+
+
+def test_without_ezc3d_the_refusal_says_so(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ezc3d", None)
+    (tmp_path / "a.c3d").touch()
+    with pytest.raises(dl.InputError, match=r"needs the package ezc3d.*as CSV"):
+        dl.read_recording(tmp_path / "a.c3d")
 
 
 def test_bvh_with_positions_on_any_joint(tmp_path):
@@ -112,7 +119,7 @@ def write_arrays(path, arrays):
     elif path.suffix == ".mat":
         savemat(path, arrays)
     else:
-        with h5py.File(path, "w") as file:
+        with pytest.importorskip("h5py").File(path, "w") as file:
             file.update(arrays)
     return path
 
@@ -155,7 +162,7 @@ def write_pandas_table(path, titles):
     rows = np.zeros(N, [("index", "i8"), ("values_block_0", "f8", 9)])
     rows["index"] = 100 + np.arange(N)
     rows["values_block_0"] = np.insert(VALUES, [2, 4, 6], 0.9, axis=1)
-    with h5py.File(path, "w") as file:
+    with pytest.importorskip("h5py").File(path, "w") as file:
         file["df_with_missing/table"] = rows
         file["df_with_missing"].attrs["pandas_type"] = np.bytes_("frame_table")
         file["df_with_missing/table"].attrs["values_block_0_kind"] = np.bytes_(pickle.dumps(titles, 0))
@@ -182,7 +189,7 @@ def test_no_pickle_in_a_file_runs_code(tmp_path):
 
 
 def test_a_small_file_that_declares_a_huge_array_is_refused(tmp_path):
-    with h5py.File(tmp_path / "a.h5", "w") as file:
+    with pytest.importorskip("h5py").File(tmp_path / "a.h5", "w") as file:
         file.create_dataset("X", (10**9, 50), "f8", chunks=True)
     with zipfile.ZipFile(tmp_path / "a.npz", "w") as archive, archive.open("X.npy", "w") as member:
         np.lib.format.write_array_header_1_0(
@@ -196,7 +203,9 @@ def test_a_small_file_that_declares_a_huge_array_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        *((f"a.{end}", "is not a readable") for end in ("xlsx", "c3d", "bvh", "npz", "mat", "h5")),
+        *((f"a.{end}", "is not a readable") for end in ("xlsx", "bvh", "npz", "mat")),
+        ("a.h5", "HDF5 file"),
+        ("a.c3d", "C3D file"),
         ("a.slp", "SLEAP project.*Export Analysis"),
         ("a.tak", "Motive take.*CSV or C3D"),
         ("a.csv.gz", "Unpack it"),

@@ -29,6 +29,7 @@ SAME_AS_CLEAN = {
     "Windows code page": EUROPEAN.encode("cp1252"),
     "typographic minus": CLEAN.replace("-", "−"),
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n", 3).replace("\n", "\n,,\n", 1),
+    "empty rows at the end": (CLEAN + ",,\n,,\n").replace(",", "\t"),
     "title": "Gait lab, trial 3\n\n" + CLEAN,
     "padded title": "Gait lab;;\n;;\n" + EUROPEAN,
     "settings above": "rate,50\nsubject,7\n" + CLEAN,
