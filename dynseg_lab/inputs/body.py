@@ -11,6 +11,8 @@ from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.recording import Recording
 from dynseg_lab.inputs.names import belongs, find_points, plain_name
 
+NOTE = 'Models see the points body-centred, with speed and turning; pose="arena" keeps their places.'
+
 _FRONT = re.compile(r"nose|snout|head|beak|mouth|neck|ear\b|eye")
 _REAR = re.compile(r"tail ?(base|start|root)|tti|abdomen|hip|pelvis|rump|tail$")
 _LEFT, _RIGHT = (
@@ -27,7 +29,7 @@ def centre_if_wandering(recordings: list[Recording]) -> list[Recording]:
     """Pose tracks all body-centred if one of them wanders, or is centred already; otherwise as they are."""
     recordings = with_shared_points(recordings)
     model = next((one for one in recordings if is_centred(one.channels)), None)
-    model = model or next((body_centred(one) for one in recordings if _wanders(one)), None)
+    model = model or next((body_centred(one) for one in recordings if wanders(one)), None)
     return recordings if model is None else [centred_like(one, model.channels) for one in recordings]
 
 
@@ -77,8 +79,7 @@ def body_centred(recording: Recording, points: Collection[str] | None = None) ->
     for body, own in _bodies(recording).items():
         own = {name: own[name] for name in own if name in (points or ())} or _moving(recording, own)
         channels |= _centred(recording.values[:, list(own.values())], list(own), body, recording.fps)
-    note = 'The points are body-centred, with speed and turning; pose="arena" keeps their places.'
-    values, notes = np.column_stack(list(channels.values())), (*recording.notes, note)
+    values, notes = np.column_stack(list(channels.values())), tuple(dict.fromkeys([*recording.notes, NOTE]))
     return replace(recording, values=values, channels=tuple(channels), bodies=(), notes=notes)
 
 
@@ -108,7 +109,8 @@ def _moving(recording: Recording, points: Points) -> Points:
     }
 
 
-def _wanders(recording: Recording) -> bool:
+def wanders(recording: Recording) -> bool:
+    """Whether this is a pose track in which a body travels far for its size."""
     for points in _bodies(recording).values() if recording.bodies else ():
         tracks = _examples(recording, _moving(recording, points))
         radius = np.sqrt(tracks.var(axis=1).sum(axis=1))

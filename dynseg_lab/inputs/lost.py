@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from dynseg_lab.core.arrays import Bools, Floats
+from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.recording import Recording
 from dynseg_lab.inputs import names
 from dynseg_lab.inputs.gaps import describe_runs, missing_frames, runs
-from dynseg_lab.inputs.roles import columns_named
 from dynseg_lab.inputs.table import Table, listed
 
 # A probability under a half says that the point is more likely wrong. A score is the height of a peak in a
@@ -31,8 +31,12 @@ def lost_cells(table: Table, chosen: list[int], values: Floats, least: float | N
         for index, (word, point) in names.find_doubts(table.titles).items()
         if word in _LEAST_CONFIDENCE
     }
-    for index in columns_named(table, names.FOUND, names.FRAME_CONFIDENCE):
-        ratings[index] = _LEAST_CONFIDENCE["confidence"], list(places.values())
+    titles = [str(title) for title in table.titles]
+    for owner in table.individuals or ("",):
+        own = [index for index, title in enumerate(titles) if names.belongs(title, owner)]
+        for index in own:
+            if names.FOUND.fullmatch(names.plain_name(titles[index][len(owner) :])):
+                ratings[index] = _LEAST_CONFIDENCE["confidence"], [places[i] for i in own if i in places]
     points = names.find_points([table.titles[index] for index in chosen]).values()
     if not ratings and not (table.exported and points):
         return None
@@ -45,6 +49,10 @@ def lost_cells(table: Table, chosen: list[int], values: Floats, least: float | N
     for point in points if least != 0 else ():  # Others put a lost point at the origin.
         at_origin = (values[:, point] == 0).all(axis=1)
         lost[:, point] |= at_origin[:, None] & ~at_origin.all()
+    if lost.all():
+        raise InputError(
+            f"The tracker is unsure of every point in {table.name}. Lower min_confidence= to use them."
+        )
     return lost
 
 
@@ -109,7 +117,7 @@ def _fill_from_other_points(values: Floats, points: list[list[int]]) -> None:
     tracks = values[:, points]
     seen = np.isfinite(tracks.sum(axis=2))
     examples = tracks[:: -(-len(tracks) // _MOST_EXAMPLES)]
-    for lost, columns in enumerate(points):
+    for lost in np.flatnonzero(~seen.all(axis=0)):
         distances = np.ma.masked_invalid(np.abs(examples - examples[:, [lost]]).sum(axis=2)).mean(axis=0)
         nearest = np.argsort(distances.filled(np.inf))
         weights: dict[bytes, Floats] = {}
@@ -124,7 +132,7 @@ def _fill_from_other_points(values: Floats, points: list[list[int]]) -> None:
             predicted = weights[key] @ tracks[around, guides]
             misses = (tracks[around, lost] - predicted)[ends]
             share = np.linspace(0, 1, len(predicted))[:, None]
-            values[around, columns] = predicted + (1 - share) * misses[0] + share * misses[-1]
+            values[around, points[lost]] = predicted + (1 - share) * misses[0] + share * misses[-1]
 
 
 def _weights(examples: Floats) -> Floats:

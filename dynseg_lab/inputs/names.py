@@ -24,7 +24,9 @@ TIME = re.compile(
 )
 STAMP = re.compile(r"(.* )?((time)?stamps?|time ?code|smpte|sample time|utc)( .*)?")
 # These are also names of quantities (T for temperature), so they are a clock only if they rise.
-PERHAPS_TIME = re.compile(rf"(t|ts) ?({_UNIT})?|secs?|ms|millis|.* time( ({_UNIT}))?|{STAMP.pattern}")
+PERHAPS_TIME = re.compile(
+    rf"(t|ts|epoch?|unix) ?({_UNIT})?|secs?|ms|millis|.* time( ({_UNIT}))?|{STAMP.pattern}"
+)
 _NUMBERED = " ?(no|nr|num|number|id|idx|index|count|counter)?"
 FRAME = re.compile(rf"(video |image )?frames?{_NUMBERED}|fnum|フレーム")
 PACKET = re.compile(rf"packets?{_NUMBERED}|(sample )?counter")
@@ -39,12 +41,12 @@ INDIVIDUAL = re.compile(
     rf"({_NUMBERED}| name)|id"
 )
 POINT = re.compile(rf"(key ?point|body ?part|landmark|marker|joint|node|point)s?({_NUMBERED}| name)")
-FOUND = re.compile(r"success|(is )?(valid|tracked|detected)")
-FRAME_CONFIDENCE = re.compile(r"confidence")
+FOUND = re.compile(r"success|confidence|(is )?(valid|tracked|detected)")
 QUALITY = re.compile(
     r"(.* )?(likelihood|confidence|conf|visibility|presence|quality|residuals?|covariance|validity|valid"
-    r"|status|flags?|ncams|rssi|battery|(marker|reprojection) error|error per marker|tracking state"
-    rf"|(instance|tracking|detection) score)\d*( .*)?|{FOUND.pattern}"
+    r"|status|flags?|ncams|rssi|battery|(marker|reprojection) error|error per marker"
+    r"|tracking state|trajectory count"
+    rf"|(instance|tracking|detection) score)\d*( .*)?|(.* )?({FOUND.pattern})"
 )
 
 # These say how far to trust a point only beside its coordinates; "score" alone may be a measurement.
@@ -53,7 +55,7 @@ _DOUBT = re.compile(
 )
 _AXIS = re.compile(r"(?<![^\W\d_])[xyzXYZ](?![^\W\d_])|(?<=[a-z])[XYZ]$")
 _NO_POSITION = re.compile(
-    r"\b(acc|gyr|mag|vel|grav|force|moment|torque|power|ang|rot|euler|quat|ori|gaze|twist|cop\b|d?[qv]\b)"
+    r"\b(acc|gyr|mag|vel|grav|force|moment|torque|power|ang|rot|euler|quat|ori|gaze|twist|cop\b)|^d?[qv]$"
 )
 
 
@@ -107,7 +109,7 @@ def find_points(titles: Sequence[object]) -> dict[str, list[int]]:
     return {
         name: [axes[axis] for axis in "xyz" if axis in axes]
         for (name, _), axes in groups.items()
-        if {"x", "y"} <= set(axes) and not _NO_POSITION.search(plain_name(name))
+        if {"x", "y"} <= set(axes) and not _NO_POSITION.search(plain_name(name.rpartition(":")[2]))
     }
 
 

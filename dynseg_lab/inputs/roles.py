@@ -33,7 +33,8 @@ def _role(table: Table, index: int) -> Role:
     title, column = table.cells.columns[index], table.cells.iloc[:, index]
     name = names.plain_name(title)
     if column.dtype.kind in "mM" or names.TIME.fullmatch(name):
-        return Role.TIME if column.notna().any() else Role.COUNTER
+        runs = column.notna().any() and (len(column) < 2 or (column != column.iat[0]).any())
+        return Role.TIME if runs else Role.COUNTER
     if names.TRUTH.fullmatch(name):
         return Role.TRUTH if column.notna().any() else Role.COUNTER
     if names.PERHAPS_TIME.fullmatch(name):

@@ -24,7 +24,7 @@ from dynseg_lab.inputs.names import names_a_role, tidy
 from dynseg_lab.inputs.numbers import MISSING, decimal_mark, is_measurement, is_number
 from dynseg_lab.inputs.table import Table
 from dynseg_lab.io.formats import SHEET_SUFFIXES
-from dynseg_lab.io.heading import Heading, Rows, holds_units, read_heading
+from dynseg_lab.io.heading import Heading, Rows, holds_units, n_keyed, read_heading
 from dynseg_lab.io.parts import choose_part, part_note
 from dynseg_lab.io.sheets import sheet_text
 from dynseg_lab.io.text import Lines, read_utf8
@@ -142,9 +142,11 @@ def _layout(rows: Rows, titled: IsHeading | None, name: str) -> tuple[int, Headi
         not timed[0] or not all(rows[timed[0] - 1]) or len(rows[timed[0] - 1]) < len(rows[timed[0]])
     ):
         return timed[0], Heading([]), max(map(len, rows[timed[0] :]))
+    if titled and not any(_is_data(cell) for row in rows for cell in row):
+        raise InputError(f"{name} has no times. Give a transcript with a start for each word, such as SRT.")
     # Settings and numbered groups above a row with the title "Frame" or "Time" can pass for data.
     usual = Counter(map(len, rows[-20:])).most_common(1)[0][0]
-    anchor = next((n for n, row in enumerate(rows[:-1]) if _titles_a_clock(row, usual)), 0)
+    anchor = next((n for n, row in enumerate(rows[:-1]) if _titles_a_clock(row, usual)), n_keyed(rows))
     first = anchor + _first_data_row(rows[anchor:], name)
     width = max(Counter(map(len, rows[first:])).most_common(1)[0][0], len(rows[first]))
     used = max(len("\t".join(row).rstrip("\t").split("\t")) for row in rows[anchor:])
@@ -155,7 +157,8 @@ def _layout(rows: Rows, titled: IsHeading | None, name: str) -> tuple[int, Headi
 
 def _titles_a_clock(row: list[str], width: int) -> bool:
     named = (row[0] == "coords" or names_a_role(row[0])) and not any(map(_is_data, row[:2]))
-    return named and len(row) >= max(width - 3, 2) and sum(map(bool, row)) > 1
+    spans = len(row) >= width - 3 or all(map(names_a_role, row[:2]))
+    return named and spans and sum(map(bool, row)) > 1
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -256,6 +259,9 @@ def _parse(
                     "Check it for a stray separator or a decimal comma."
                 )
 
+    # Whisper writes a sentence's own quotation marks between its tabs, as they come.
+    unquoted = as_text and separator == "\t" and any(lines[number].count('"') % 2 for number in body)
+
     def chunks(n_rows: int) -> list[pd.DataFrame]:
         with pd.read_csv(
             lines.joined(body, padding=separator + " "),
@@ -263,6 +269,7 @@ def _parse(
             names=range(width),
             decimal="." if decimal == separator else decimal,
             skipinitialspace=True,
+            quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
             low_memory=False,
             chunksize=n_rows,
             dtype=str if as_text else None,

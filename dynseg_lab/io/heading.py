@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from dynseg_lab.inputs.names import TIME, animals, names_a_role, plain_name, tidy
-from dynseg_lab.inputs.numbers import is_number
+from dynseg_lab.inputs.numbers import MISSING, is_number
 from dynseg_lab.inputs.table import distinct
 
 Rows = list[list[str]]
@@ -14,7 +14,8 @@ _UNIT = re.compile(
     r"[(\[].*[)\]]|([mμunck]?[smgvnw]|nm+|sec|deg|rad|°|%|px|pixels?|hz|volts?|units?)([/^.·*].*)?|-?"
 )
 _AXIS = re.compile(r"[RT]?[XYZW]|[xyz]")
-_NUMBERED_AXIS = re.compile(r"[XYZ]\d+")
+_NUMBERED_AXIS = re.compile(r"[XYZxyz]\d*")
+_KEY = re.compile(r"[A-Z]+(_[A-Z]+)+|FREQUENCY|DESCRIPTION|EVENT")
 _IDENTIFIER = re.compile(r"[0-9A-F:]*")
 _NO_PART_OF_A_NAME = {"id", "parent", "scorer"}
 
@@ -50,7 +51,10 @@ class Heading:
 
 def read_heading(rows: Rows, width: int, first_cells: list[str]) -> Heading:
     """What `rows` say about the data under them, `width` cells wide, whose rows begin with `first_cells`."""
-    rows = [[row[0].lstrip("#% "), *row[1:]] for row in rows]
+    if titles := _marker_titles(rows):
+        return Heading(distinct(titles), _stated_rate(rows), exported=True)
+    settings = rows[: n_keyed([*rows, [""]])]
+    rows = [[row[0].lstrip("#% "), *row[1:]] for row in rows[len(settings) :]]
     rows = [row[1:] if len(row) == width + 1 and not row[0] and row[-1] else row for row in rows]
     row_names = not any(map(is_number, first_cells)) or first_cells[:9] == list(
         "123456789"[: len(first_cells)]
@@ -60,13 +64,11 @@ def read_heading(rows: Rows, width: int, first_cells: list[str]) -> Heading:
     full = [
         position
         for position, row in enumerate(rows)
-        if len(row) >= width - 1
-        and 2 * sum(map(bool, row)) > width - (row[0] == "")
-        and not _lists_names(row)
+        if len(row) >= width - 1 and 2 * sum(map(bool, row)) > width - (row[0] == "")
     ]
     if not full:
-        fps = _stated_rate(rows)
-        return Heading(_listed_titles(rows, width), fps, exported=fps is not None)
+        fps = _stated_rate(settings + rows)
+        return Heading(_listed_titles(settings, width), fps, exported=fps is not None)
     units = [""] * width
     if len(full) > 1 and holds_units(rows[full[-1]]):
         units = rows[full.pop()]
@@ -74,7 +76,7 @@ def read_heading(rows: Rows, width: int, first_cells: list[str]) -> Heading:
     for index, (title, unit) in enumerate(zip(titles, units, strict=False)):
         if unit and (TIME.fullmatch(plain_name(title)) or title == "t"):
             titles[index] = f"{title} {unit}"
-    fps = _stated_rate(rows[: full[-1]])
+    fps = _stated_rate(settings + rows[: full[-1]])
     return Heading(distinct(titles), fps, individuals, n_levels > 1 or fps is not None)
 
 
@@ -83,16 +85,26 @@ def holds_units(row: list[str]) -> bool:
     return 4 * sum(_UNIT.fullmatch(tidy(cell)) is not None for cell in filled) >= 3 * len(filled)
 
 
-def _lists_names(row: list[str]) -> bool:
-    """Whether this is a setting such as MARKER_NAMES, with a list for its value."""
-    return re.fullmatch(r"[A-Z]+_(NAMES|TYPES|STAMP)", row[0]) is not None
+def n_keyed(rows: Rows) -> int:
+    """How many rows at the top are settings with keys like MARKER_NAMES, whose lists can pass for data."""
+    keyed = [count for count, row in enumerate(rows, 1) if _KEY.fullmatch(row[0])]
+    numbers_follow = is_number(rows[-1][0]) or tidy(rows[-1][0]) in MISSING
+    return keyed[-1] if len({rows[count - 1][0] for count in keyed}) > 2 and numbers_follow else 0
+
+
+def _marker_titles(rows: Rows) -> list[str]:
+    """A TRC file has "Frame# Time hip knee" over "X1 Y1 Z1 X2 Y2 Z2", with or without empty cells between."""
+    names, axes = ([cell for cell in row if cell] for row in [[], [], *rows][-2:])
+    if not axes or len(axes) != 3 * (len(names) - 2) or not all(map(_NUMBERED_AXIS.fullmatch, axes)):
+        return []
+    return [*names[:2], *(f"{name} {axis}" for name in names[2:] for axis in "XYZ")] * names_a_role(names[1])
 
 
 def _listed_titles(rows: Rows, width: int) -> list[str]:
-    for key, *names in filter(_lists_names, rows):
+    for key, *names in rows:
         names = [name for name in names if name]
         for titles in ([f"{name} {axis}" for name in names for axis in "XYZ"], names):
-            if key.endswith("NAMES") and width - len(titles) in (0, 2):
+            if key.endswith("_NAMES") and width - len(titles) in (0, 2):
                 return distinct(["Frame", "Time"][: width - len(titles)] + titles)
     return []
 
@@ -105,8 +117,6 @@ def _stacked(rows: Rows) -> tuple[list[str], int, tuple[str, ...]]:
     titles, above = list(rows[-1]), rows[:-1]
     if titles[0] == "coords":  # The first cells name the levels, and that column counts frames.
         titles[0] = "frame"
-    if not titles[0] and above and all(_NUMBERED_AXIS.fullmatch(title) for title in titles if title):
-        titles = [title[:1] for title in titles]
     levels: Rows = []
     while above and _is_level(above[-1], titles):
         levels.append(above.pop())
@@ -125,7 +135,7 @@ def _stacked(rows: Rows) -> tuple[list[str], int, tuple[str, ...]]:
 
 def _is_level(row: list[str], titles: list[str]) -> bool:
     """Whether `row` names groups of the columns, and is no title or setting."""
-    if not any(row[1:]) or _lists_names(row):
+    if not any(row[1:]):
         return False
     return not row[0] or names_a_role(row[0]) or (len(row) == len(titles) and sum(map(bool, row)) > 2)
 

@@ -27,6 +27,7 @@ _TEXTS = [
     re.compile(r"label|class|activity|action|gesture|state|event|trial type"),
 ]
 _TIER = re.compile(r"tier( name)?|subject|observation id|recording|agent")
+_KIND = re.compile(r"type")
 _SPEAKER = re.compile(r"speaker|participant")
 _EDGES = {"START", "STOP", "POINT"}
 _LONGEST_WORD = 30  # Seconds. Whisper's segments are no longer, so larger whole numbers are milliseconds.
@@ -85,7 +86,8 @@ def table_tiers(path: Path) -> TimedTexts:
             {t: list(zip(starts, stops, cells, strict=True)) for t, cells in columns.items()}, unit
         )
     entries: Entries = list(zip(starts.tolist(), stops.tolist(), _texts(table, texts[0]), strict=True))
-    owners = _owners(table, _TIER)
+    kinds = _owners(table, _KIND)  # An aligner lists words and phones in one table.
+    owners = kinds if "words" in kinds else _owners(table, _TIER)
     tiers: Tiers = defaultdict(list)
     edges = _edges(table) if instants else None
     for owner, entry in (

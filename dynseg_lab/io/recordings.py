@@ -15,7 +15,7 @@ from dynseg_lab.core.errors import InputError, check_choice, check_count
 from dynseg_lab.core.fitting import Progress, ProgressCallback
 from dynseg_lab.core.limits import check_size
 from dynseg_lab.core.recording import Recording, with_shared_truth
-from dynseg_lab.inputs.body import body_centred, with_shared_points
+from dynseg_lab.inputs.body import NOTE, body_centred, wanders, with_shared_points
 from dynseg_lab.inputs.convert import NO_RATE, resample, same_rate
 from dynseg_lab.inputs.gaps import check_complete, mend
 from dynseg_lab.io.formats import TABLE_SUFFIXES as TABLE_SUFFIXES
@@ -225,4 +225,6 @@ def _label_file(path: Path, labels: FilePath | int | None) -> Path | None:
 def _posed(recording: Recording, pose: str | None) -> Recording:
     if pose == "body":
         return body_centred(recording)
-    return replace(recording, bodies=()) if pose == "arena" else recording
+    if pose == "arena":
+        return replace(recording, bodies=())
+    return replace(recording, notes=(*recording.notes, NOTE)) if wanders(recording) else recording

@@ -58,7 +58,7 @@ def test_a_lost_point_turns_with_the_body(read):
     recording = read(tracked(seen, likelihood))
     straight = np.linspace(points[199, 4], points[420, 4], 222)
     assert np.abs(as_points(recording) - points).max() < np.abs(straight - points[199:421, 4]).max() / 4
-    assert "bridged in 270 frames (0–49, 200–419)" in recording.notes[-1]
+    assert "bridged in 270 frames (0–49, 200–419)" in " ".join(recording.notes)
     np.testing.assert_allclose(as_points(read(tracked(seen, likelihood), min_confidence=0.2)), seen)
 
 
@@ -82,7 +82,7 @@ def test_frames_that_a_face_tracker_failed_on_are_bridged():
 def test_a_point_that_is_seldom_seen_is_left_out_of_all_recordings(read):
     points, _ = mouse(0)
     whole, partial = read(tracked(points)), read(tracked(points, [0.9, 0.9, 0.9, 0.1, 0.9]))
-    assert "seldom found them: 'back x', 'back y'" in partial.notes[-1]
+    assert "seldom found them: 'back x', 'back y'" in " ".join(partial.notes)
     assert [one.n_channels for one in as_recordings([whole, partial])] == [4 * 2 + 2] * 2
 
 
@@ -111,6 +111,7 @@ def test_only_a_body_that_wanders_is_centred_and_then_all_are(read):
     corners = np.hstack([points, np.tile([0.5, 2000, 2000j, 2000 + 2000j], (len(points), 1))])
     wandering, resting = read(tracked(points)), read(tracked(points - points[:, 3:4] + 500))
     assert as_recordings(resting)[0].channels == resting.channels == wandering.channels
+    assert ["body-centred" in one.notes[-1] for one in (wandering, resting)] == [True, False]
     centred = as_recordings(wandering)[0].channels
     assert centred[-2:] == ("speed", "turning")
     assert [one.channels for one in as_recordings([resting, wandering])] == [centred] * 2

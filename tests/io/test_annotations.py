@@ -51,6 +51,7 @@ FILES = {
     "boris 8 tabular.csv": "Observation id,Time offset (s),Subject,Behavior,Behavior type,Time,Image index\n"
     + lines("one,0.0,Ann,{w},START,{a},NA\none,0.0,Ann,{w},STOP,{b},NA\n"),
     "events.tsv": "onset\tduration\ttrial_type\n" + lines("{a}\t{length}\t{w}\n"),
+    "aligner.csv": "Begin,End,Label,Type\n" + lines("{a},{b},{w},words\n{a},{b},AH,phones\n"),
     "units.csv": "Take 1\nstart,end,word\ns,s,-\n" + lines("{a},{b},{w}\n"),
     "titled audacity.txt": "Take 1\n" + lines("{a}\t{b}\t{w}\n"),
     "speakers.csv": "speaker,start,end,word\n" + lines("S{n},{a},{b},{w}\n"),
@@ -88,6 +89,11 @@ def test_a_word_without_times_lies_between_its_neighbours(write):
     assert dl.io.read_words(path)[1] == Word(1.25, 62, "42")
 
 
+def test_quotation_marks_in_whispers_table_swallow_no_rows(write):
+    words = dl.io.read_words(write("a.tsv", 'start\tend\ttext\n0\t7000\t"Up, now\n7000\t9000\tand down"\n'))
+    assert words == [Word(0, 7, '"Up, now'), Word(7, 9, 'and down"')]
+
+
 def test_words_at_the_same_time_keep_their_order(write):
     words = dl.io.read_words(write("a.csv", "start,stop,word\n1,2,white\n1,2,up\n1,2,now\n"))
     assert [word.text for word in dl.Agent("a", words=words).words] == ["white", "up", "now"]
@@ -98,6 +104,7 @@ def test_words_at_the_same_time_keep_their_order(write):
     [
         ("a.json", '{"people": []}', "Whisper's JSON"),
         ("a.csv", "start,stop,word\n0.5 s,1,up\n1.5 s,2,up\n", "'0.5 s' in row 0"),
+        ("a.txt", "Hello there.\nAnd so on.\n", "has no times"),
         ("a.srt", "hello", "not a readable file of subtitles"),
         ("a.boris", "{}", "BORIS project.*aggregated events"),
         (

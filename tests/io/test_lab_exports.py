@@ -159,6 +159,19 @@ EXPORTS = {
         MARKERS,
         120,
     ),
+    "TRC with spaces": (
+        "a.trc",
+        table(TRC + "Frame#,Time,hip,knee\nx1,y1,z1,x2,y2,z2", FRAMES + 1, FRAMES / 120, *COLUMNS, sep=" "),
+        MARKERS,
+        120,
+    ),
+    "Qualisys analog": (
+        "a.tsv",
+        table(QTM + "CHANNEL_NAMES,a,b,c,d,e,f\nCHANNEL_GAIN,1,1,1,1,1,1", *COLUMNS, sep="\t"),
+        list("abcdef"),
+        150,
+    ),
+    "a clock that stands still": ("a.csv", table("timestamp,a,b,c,d,e,f", 0, *COLUMNS), list("abcdef"), None),
     "STO": (
         "a.sto",
         table(
@@ -403,6 +416,20 @@ def test_another_section_or_a_confidence_is_read_on_request(write):
 
 def test_a_score_or_an_error_beside_no_point_is_a_measurement(write):
     assert dl.read_recording(write(table("x,y,v,jaw score,heading error", *COLUMNS[:5]))).n_channels == 5
+
+
+def test_each_of_two_faces_has_its_own_failures(write):
+    text = table(
+        "frame,face_id,success,pose_Rx", FRAMES // 2, FRAMES % 2, FRAMES != 5, FRAMES * (FRAMES != 5) / 2
+    )
+    recording = dl.read_recording(write(text.replace("True", "1").replace("False", "0")))
+    np.testing.assert_array_equal(recording.values, FRAMES.reshape(-1, 2) / 2)
+
+
+def test_keypoints_in_capitals_at_the_start_of_rows_are_no_settings(write):
+    points = ["LEFT_EYE", "RIGHT_EYE", "LEFT_HIP", "NOSE"] * 6
+    recording = dl.read_recording(write(table("landmark,frame,x,y", points, FRAMES // 4, X1, Y1)))
+    np.testing.assert_array_equal(recording.values, VALUES[:, :2].reshape(6, 8))
 
 
 def test_a_jump_of_the_clock_is_named_as_one(write):
