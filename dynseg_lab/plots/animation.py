@@ -60,11 +60,14 @@ class Animation:
         """Show ``column[f]`` at frame f. A column is (n_frames, rows, ...), or (n_frames,) for one row."""
         arrays = {name: np.asarray(column) for name, column in columns.items()}
         arrays = {name: array[:, None] if array.ndim == 1 else array for name, array in arrays.items()}
+        pools_by_rows: dict[int, dict[str, np.ndarray]] = {}
         for name, array in arrays.items():
             self._check_length(name, array)
-            edges = np.arange(self.n_frames + 1) * array.shape[1]
-            pool = array.reshape(edges[-1], *array.shape[2:])
-            self.tracks.append(AnimatedColumns(source, {name: pool}, edges[:-1], edges[1:]))
+            pool = array.reshape(self.n_frames * array.shape[1], *array.shape[2:])
+            pools_by_rows.setdefault(array.shape[1], {})[name] = pool
+        for n_rows, pools in pools_by_rows.items():
+            edges = np.arange(self.n_frames + 1) * n_rows
+            self.tracks.append(AnimatedColumns(source, pools, edges[:-1], edges[1:]))
 
     def states(self, source: ColumnDataSource, states: Sequence[Mapping[str, ArrayLike]]) -> None:
         """Show the columns ``states[f]`` at frame f. The number of rows may change from frame to frame."""

@@ -106,6 +106,7 @@ class FaceTracker:
     Args:
         others: Where the shot's other faces are, so that none is taken for this one when it is lost.
         marks: The pose that the detector usually gives this face, in the template's coordinates.
+            Without it, `slip` stays 0.
 
     Attributes:
         slip: How far a turn or nod of the head has moved the mouth from its place below the eyes and nose.
@@ -120,7 +121,8 @@ class FaceTracker:
         marks: Pose | None = None,
     ) -> None:
         self.pose, self.slip = pose, 0j
-        self._marks, self._marked_slip, self._count = marks or Pose(), 0j, 0
+        self._marks, self._follows_mouth = marks or Pose(), marks is not None
+        self._marked_slip, self._count = 0j, 0
         self._detector, self._template, self._others = detector, template, others
         self._previous: Frame | None = None
         self._on_template = self._is_unturned = True
@@ -139,12 +141,13 @@ class FaceTracker:
             return False
         self.pose, self._previous = pose, frame
         self._lost_frames = self._next_search = 0
-        if self._detector.has_landmarks:
+        if self._follows_mouth:
             self._follow_mouth(frame)
         return True
 
     def _follow_mouth(self, frame: Frame) -> None:
-        looks, since, self._count = *divmod(self._count, _FRAMES_PER_LOOK), self._count + 1
+        looks, since = divmod(self._count, _FRAMES_PER_LOOK)
+        self._count += 1
         if self._is_unturned:
             self._marked_slip = 0j
         elif since == 0 and (seen := self._detector.look(frame, self.lower_face, looks)):

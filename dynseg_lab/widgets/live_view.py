@@ -236,7 +236,9 @@ class LiveView(anywidget.AnyWidget):
             self._put(f"source {model.id}", list(model.data))
         else:
             value = model.lookup(name).get_value(model)
-            encoded = Serializer(references=self._models, deferred=False).encode(value)
+            # A serializer indexes all its references first, and a number needs none.
+            references = set() if isinstance(value, int | float | str) else self._models
+            encoded = Serializer(references=references, deferred=False).encode(value)
             key = f"property {model.id} {name}"
             if send:
                 self._put(key, encoded, force=True)

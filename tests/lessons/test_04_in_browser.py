@@ -40,3 +40,16 @@ def test_nearest_merge(lab):
         page.reload()
         classes = page.panel("gain curve")
         assert (classes.drawn("clips"), classes.drawn("chosen class")) == before
+
+
+def test_the_dendrogram_keeps_its_width_on_a_small_screen(lab):
+    with lab.open(["import dynseg_lab as dl", "dl.widgets.nearest_merge_player()"]) as page:
+        panel, size = page.panel("dendrogram"), page.tab.viewport_size
+        page.tab.set_viewport_size({"width": 1024, "height": 768})
+        try:
+            views = "document.views_manager.roots[0]"
+            page.until(lambda: panel.property("dendrogram", f"{views}.bbox.width") < 700)
+            page.settle()
+            assert panel.property("dendrogram", "inner_width") > 180
+        finally:
+            page.tab.set_viewport_size(size)

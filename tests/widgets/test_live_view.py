@@ -36,7 +36,7 @@ def test_frames_that_did_not_change_are_not_sent_again(scene):
         animation = Animation(4)
         animation.frames(dots, x=np.arange(4.0), y=np.full(4, height))
         view.animation = animation
-    assert sent[-1] == {"pool 1 y"}
+    assert sent[-1] == {"pool 0 y"}
 
 
 def test_the_readers_zoom_is_kept_for_a_reload_but_not_echoed(scene):

@@ -11,11 +11,14 @@ function decodeColumn(Bokeh, column) {
   const copy = (from, size) =>
     new ARRAYS[dtype](bytes.buffer.slice(bytes.byteOffset + from, bytes.byteOffset + from + size));
   if (shape.length === 0) return copy(0, bytes.byteLength);
+  if (shape.length === 1) {
+    const [whole, width] = [copy(0, bytes.byteLength), shape[0]];
+    return Array.from({ length: count }, (_, row) => whole.subarray(row * width, (row + 1) * width));
+  }
   const { ndarray } = Bokeh.require("core/util/ndarray");
   const size = bytes.byteLength / count;
   // Each row gets a buffer of its own: BokehJS draws an image's whole buffer.
-  const rows = Array.from({ length: count }, (_, row) => copy(row * size, size));
-  return shape.length === 1 ? rows : rows.map((row) => ndarray(row.buffer, { dtype, shape }));
+  return Array.from({ length: count }, (_, row) => ndarray(copy(row * size, size).buffer, { dtype, shape }));
 }
 
 // `basis` is the mean image, then one image for each feature, as RGB from 0 to 255.
@@ -26,7 +29,11 @@ function toImage(Bokeh, features, [mean, ...basis], shape) {
     for (let i = 0; i < sum.length; i++) sum[i] += weight * image[i];
   }
   const pixels = new Uint8ClampedArray((sum.length / 3) * 4).fill(255);
-  for (let i = 0; i < sum.length; i++) pixels[i + Math.floor(i / 3)] = sum[i];
+  for (let i = 0, at = 0; i < sum.length; i += 3, at += 4) {
+    pixels[at] = sum[i];
+    pixels[at + 1] = sum[i + 1];
+    pixels[at + 2] = sum[i + 2];
+  }
   return Bokeh.require("core/util/ndarray").ndarray(pixels.buffer, { dtype: "uint32", shape });
 }
 

@@ -35,15 +35,21 @@ function adaptBokeh(Bokeh) {
 }
 
 // Paints plots as soon as their data is set. Left alone they wait for up to two screen refreshes, which
-// merges frames.
+// merges frames. All go in one task, or the browser would draw the page again between two of them.
 class Painter {
   constructor(painted) {
-    Object.assign(this, { painted, pending: 0, sameLayout: false });
+    Object.assign(this, { painted, pending: 0, sameLayout: false, turn: null });
+  }
+
+  nextTurn() {
+    return (this.turn ??= new Promise((resolve) => setTimeout(resolve)).then(() => (this.turn = null)));
   }
 
   adopt(view) {
     if (!hasInternals(view, "repaint", "_invalidate_layout_if_needed")) return;
     if (!hasInternals(view.throttled_paint, "stop")) return;
+    // Asked for with every label, and each answer restyles the page.
+    if (view.base_font_size) Object.defineProperty(view, "base_font_size", { value: view.base_font_size });
     let request = null;
     let removed = false;
     const paint = () => {
@@ -56,7 +62,7 @@ class Painter {
     };
     const schedule = () => {
       this.pending += 1;
-      return new Promise((resolve) => setTimeout(resolve)).then(paint);
+      return this.nextTurn().then(paint);
     };
     const measure = view._invalidate_layout_if_needed;
     view._invalidate_layout_if_needed = () => (this.sameLayout && !view._needs_layout) || measure.call(view);
