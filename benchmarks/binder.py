@@ -80,7 +80,7 @@ def main() -> None:
                     len(process.children()),
                     max(samples[first:]) // 10**6,
                 )
-                print("", *row, "", sep=" | ", flush=True)
+                print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
 if __name__ == "__main__":

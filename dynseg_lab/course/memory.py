@@ -11,7 +11,7 @@ import psutil
 from jupyter_core.utils import ensure_async
 from tornado.ioloop import PeriodicCallback
 
-BUDGET = 1200 * 10**6
+BUDGET = 1100 * 10**6
 """Bytes for the server and its kernels. The rest of Binder's 2 GB is room for the lesson in use to grow."""
 
 

@@ -112,6 +112,7 @@ class LabPage(Page):
         self.command("notebook:run-all-cells")
         self.assert_no_errors()
         self.settle()
+        self.tab.keyboard.press("Shift")  # until the reader moves, the page holds the first figure in view
 
     def python(self, expression):
         """The value of an expression in the notebook's kernel; it must print as a Python literal."""

@@ -12,18 +12,22 @@
     const ahead = (cell) => cell.model.type === "code" && cell.node.getBoundingClientRect().bottom > top;
     const cell = notebook.widgets.find(ahead);
     if (!cell) return;
+    const following = new AbortController();
+    const { signal } = following;
     const show = () => {
       if (cell.isDisposed) return;
       notebook.activeCellIndex = notebook.widgets.indexOf(cell);
       const figure = cell.node.querySelector(".jp-OutputArea-child:last-child");
       (figure ?? cell.node).scrollIntoView({ block: "nearest" });
     };
-    const timer = setInterval(show, 200); // figures take a while to come, and then they grow
-    const stop = () => clearInterval(timer);
+    // A figure takes a while to come, and then it grows. The reader's first move ends the following.
+    const timer = setInterval(show, 200);
+    signal.onabort = () => clearInterval(timer);
     for (const type of ["wheel", "pointerdown", "keydown"]) {
-      notebook.node.addEventListener(type, stop, { once: true, capture: true, passive: true });
+      const move = ({ target }) => target.closest?.(".jp-Dialog") || following.abort();
+      addEventListener(type, move, { capture: true, passive: true, signal });
     }
-    run.finally(() => setTimeout(stop, 3000));
+    run.finally(() => setTimeout(() => following.abort(), 5000));
     show();
   }
 
