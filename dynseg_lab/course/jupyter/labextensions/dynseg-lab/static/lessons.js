@@ -38,7 +38,7 @@
     for (const output of outputs) {
       if (!output.textContent.includes("model not found") || !isLesson(panel)) continue;
       output.innerHTML = `<p role="status" style="margin: 8px 0">
-        This figure needs Python, which has stopped since it was drawn. Choose Run ▸ Run All Cells, or press
+        This figure is no longer connected to Python. Choose Run ▸ Run All Cells, or press
         <button class="jp-mod-styled jp-mod-accept">Run the lesson</button></p>`;
       output.querySelector("button").onclick = () => app.commands.execute(RUN_ALL[0]);
     }
