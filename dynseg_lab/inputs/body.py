@@ -62,8 +62,9 @@ def centred_like(recording: Recording, channels: Sequence[str]) -> Recording:
 def body_centred(recording: Recording, points: Collection[str] | None = None) -> Recording:
     """Each point forward and sideways of the body's centre, then the body's speed and turning.
 
-    In three dimensions, points also keep their height. Speed is in the file's units and turning in radians,
-    per second. Channels that are no coordinates stay, and points that never move with the body go.
+    In three dimensions, points also keep their height. Channels that are no coordinates stay, and points that
+    never move with the body go. Speed and turning (radians) are per frame, so that they are the same whether
+    or not a file states its rate.
 
     Args:
         points: The names of the points to use, in place of those that move.
@@ -78,7 +79,7 @@ def body_centred(recording: Recording, points: Collection[str] | None = None) ->
     channels = {t: recording.values[:, i] for i, t in enumerate(recording.channels) if i not in coordinates}
     for body, own in _bodies(recording).items():
         own = {name: own[name] for name in own if name in (points or ())} or _moving(recording, own)
-        channels |= _centred(recording.values[:, list(own.values())], list(own), body, recording.fps)
+        channels |= _centred(recording.values[:, list(own.values())], list(own), body)
     values, notes = np.column_stack(list(channels.values())), tuple(dict.fromkeys([*recording.notes, NOTE]))
     return replace(recording, values=values, channels=tuple(channels), bodies=(), notes=notes)
 
@@ -121,7 +122,7 @@ def wanders(recording: Recording) -> bool:
     return False
 
 
-def _centred(tracks: Floats, names: list[str], body: str, fps: float) -> dict[str, Floats]:
+def _centred(tracks: Floats, names: list[str], body: str) -> dict[str, Floats]:
     """The channels for (frames, points, axes). The floor is taken as the complex plane."""
     weights, across = _axis_of_body(names, upright=tracks.shape[2] == 3)
     axis, centre = weights @ tracks, tracks.mean(axis=1)
@@ -130,7 +131,7 @@ def _centred(tracks: Floats, names: list[str], body: str, fps: float) -> dict[st
     first, second = (0, 1) if up == 2 else (2, 0)
     places = tracks[:, :, first] + 1j * tracks[:, :, second]
     middle = places.mean(axis=1)
-    velocity = _rate_of_change(middle, fps)
+    velocity = _rate_of_change(middle)
     # A single point faces the way it goes.
     heading = np.unwrap(np.angle((places @ weights) * (1j if across else 1) if names[1:] else velocity))
     own = (places - middle[:, None]) * np.exp(-1j * heading)[:, None]
@@ -142,7 +143,7 @@ def _centred(tracks: Floats, names: list[str], body: str, fps: float) -> dict[st
         if tracks.shape[2] == 3:
             channels[f"{name} height".strip()] = tracks[:, index, up]
     channels[f"{body} speed".strip()] = np.abs(velocity)
-    channels[f"{body} turning".strip()] = _rate_of_change(heading, fps)
+    channels[f"{body} turning".strip()] = _rate_of_change(heading)
     return channels
 
 
@@ -164,5 +165,5 @@ def _axis_of_body(names: list[str], *, upright: bool) -> tuple[Floats, bool]:
     return np.linspace(1, -1, len(names)) / len(names), False  # People list points from head to tail.
 
 
-def _rate_of_change(values: np.ndarray, fps: float) -> np.ndarray:
-    return np.gradient(values) * fps if len(values) > 1 else np.zeros_like(values)
+def _rate_of_change(values: np.ndarray) -> np.ndarray:
+    return np.gradient(values) if len(values) > 1 else np.zeros_like(values)

@@ -75,7 +75,7 @@ def match_channels(
 
     Channels are matched by name where both sides have names, and by position otherwise.
     """
-    if fps is not None:
+    if fps is not None and fps != NO_RATE:
         _check_rates(recordings, fps, owner)
     return [_matched(recording, tuple(channels), n_channels, owner) for recording in recordings]
 
@@ -98,6 +98,11 @@ def resample(data: Data, fps: float) -> list[Recording]:
 def same_rate(fps: float, other: float) -> bool:
     """Whether a frame means the same at both rates. A source without a rate agrees with any."""
     return NO_RATE in (fps, other) or abs(fps / other - 1) <= _RATE_TOLERANCE
+
+
+def runs_at(recording: Recording, fps: float) -> bool:
+    """Like `same_rate`, but both rates may be a stated one frame per second."""
+    return not recording.has_rate or abs(recording.fps / fps - 1) <= _RATE_TOLERANCE
 
 
 def _at_rate(recording: Recording, fps: float) -> Recording:
@@ -150,7 +155,7 @@ def _as_recording(item: Any, name: str) -> Recording:
 
 def _check_rates(recordings: list[Recording], fps: float, owner: str) -> None:
     for recording in recordings:
-        if not same_rate(recording.fps, fps):
+        if not runs_at(recording, fps):
             raise InputError(
                 f"{recording.name} has {recording.fps:g} frames per second; {owner} has {fps:g}. "
                 f"A model counts frames, so it needs one rate: use dl.resample(data, {fps:g})."

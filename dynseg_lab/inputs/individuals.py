@@ -20,7 +20,8 @@ def split_individuals(table: Table) -> dict[str, Table]:
     """A table for each animal or person, all with the same titles. Empty if the table names none."""
     if (column := _identity_column(table)) is not None:
         groups = table.cells.groupby(_row_names(table, column).to_numpy(), sort=False).indices
-        lines = table.lines
+        lines, frames = table.lines, columns_named(table, names.FRAME)
+        table = replace(table, counts_from=int(table.numbers(frames[0]).min() == 1) if frames else None)
         return {
             name: replace(table, cells=table.cells.iloc[rows], lines=None if lines is None else lines[rows])
             for name, rows in groups.items()

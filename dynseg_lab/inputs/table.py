@@ -24,6 +24,7 @@ class Table:
         fps: The rate that the source states apart from its columns.
         individuals: The animals or people whose names begin the titles of their columns.
         exported: Whether the layout is an instrument's own, where an empty cell is a lost sample.
+        counts_from: The number of the source's first frame, 0 or 1, if these rows may not include it.
     """
 
     cells: pd.DataFrame
@@ -34,6 +35,7 @@ class Table:
     fps: float | None = None
     individuals: tuple[str, ...] = ()
     exported: bool = False
+    counts_from: int | None = None
 
     @property
     def titles(self) -> list[str | int]:

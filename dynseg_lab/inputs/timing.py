@@ -69,7 +69,8 @@ def find_timing(table: Table, roles: list[Role], n_channels: int) -> Timing:
         if roles[index] is Role.COUNTER and n_rows > 1 and (np.diff(counts) > 0).all():
             clock = fit_clock(counts, table.name, n_channels)
             # Frames count from 0 or from 1, and a device counts packets from when it was switched on.
-            first = counts[0] * clock.fps if index in frames and counts[0] > 1 else 0.0
+            origin = int(counts[0] == 1) if table.counts_from is None else table.counts_from
+            first = (counts[0] - origin) * clock.fps if index in frames else 0.0
             return Timing(clock, counts, table.fps, first, index, notes)
     return Timing(Clock(1.0), np.arange(n_rows, dtype=float), table.fps, notes=notes)
 

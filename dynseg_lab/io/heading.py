@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from dynseg_lab.inputs.names import TIME, animals, names_a_role, plain_name, tidy
 from dynseg_lab.inputs.numbers import MISSING, is_number
@@ -143,7 +143,9 @@ def _is_level(row: list[str], titles: list[str]) -> bool:
 def _under(level: list[str], titles: list[str]) -> list[str]:
     """`titles` after the names of their groups. A name stands over its group's first column, or over all."""
     level = [*level, *[""] * len(titles)][: len(titles)]
-    groups: list[str] = list(accumulate(level, lambda last, cell: cell or last))
+    groups = list(level)
+    for index in range(1, len(groups)):
+        groups[index] = groups[index] or groups[index - 1]
     return [
         title if names_a_role(title) else f"{group} {title}".strip() if title else own
         for title, own, group in zip(titles, level, groups, strict=True)

@@ -16,7 +16,7 @@ from dynseg_lab.core.fitting import Progress, ProgressCallback
 from dynseg_lab.core.limits import check_size
 from dynseg_lab.core.recording import Recording, with_shared_truth
 from dynseg_lab.inputs.body import NOTE, body_centred, wanders, with_shared_points
-from dynseg_lab.inputs.convert import NO_RATE, resample, same_rate
+from dynseg_lab.inputs.convert import NO_RATE, resample, runs_at
 from dynseg_lab.inputs.gaps import check_complete, mend
 from dynseg_lab.io.formats import TABLE_SUFFIXES as TABLE_SUFFIXES
 from dynseg_lab.io.formats import WORD_SUFFIXES, refuse_unless_video
@@ -129,8 +129,8 @@ def read_recordings(
             check_size("The data", sum(map(len, recordings)), recordings[0].n_channels)
     rates = Counter(sorted(recording.fps for recording in recordings if recording.has_rate))
     rate = rates.most_common(1)[0][0] if rates else NO_RATE
-    recordings = with_shared_truth([_posed(one, pose) for one in with_shared_points(recordings)])
-    return [one if same_rate(one.fps, rate) else resample(one, rate)[0] for one in recordings]
+    recordings = [one if runs_at(one, rate) else resample(one, rate)[0] for one in recordings]
+    return with_shared_truth([_posed(one, pose) for one in with_shared_points(recordings)])
 
 
 def _read_in_threads(

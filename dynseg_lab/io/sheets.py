@@ -5,6 +5,7 @@ import io
 import zipfile
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from dynseg_lab.core.limits import MAX_SHEET_CELLS, MAX_TABLE_BYTES, check_file, check_limit
 from dynseg_lab.io.formats import refusing
@@ -38,7 +39,7 @@ def sheet_text(path: Path, part: str | None) -> tuple[str, tuple[str, ...]]:
     return text.getvalue(), part_note(sizes, title, "sheet")
 
 
-def _as_typed(cell: object) -> object:
+def _as_typed(cell: Any) -> Any:
     """A column titled 1 is not "1.0", and the first row of data stays a time even at midnight."""
     if type(cell) is date:
         return f"{cell} 00:00:00"

@@ -64,6 +64,8 @@ def test_mixed_rates_are_refused_until_resampled():
         as_recordings(mixed)
     with pytest.raises(dl.InputError, match="the model has 25"):
         match_channels(mixed[:1], (), 2, fps=25)
+    with pytest.raises(dl.InputError, match="has 1 frames per second"):
+        as_recordings([mixed[0], dl.Recording(VALUES, 1, has_rate=True)])
     np.testing.assert_allclose(as_recordings(dl.resample(mixed, 30))[1].values[:30], VALUES[::2])
     assert len(as_recordings([dl.Recording(VALUES, 30), dl.Recording(VALUES, 29.97), VALUES])) == 3
 

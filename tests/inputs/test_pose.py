@@ -91,8 +91,8 @@ def test_body_centred_channels_ignore_place_and_direction(read):
     here, there = (read(tracked(each), pose="body") for each in (points, 300 + points * np.exp(2j)))
     np.testing.assert_allclose(here.values, there.values, atol=1e-6)
     channel = dict(zip(here.channels, here.values.T, strict=True))
-    assert np.median(channel["speed"][labels == 1]) == pytest.approx(5 * FPS, rel=0.01)
-    assert np.median(channel["turning"][labels == 2]) == pytest.approx(0.08 * FPS)
+    assert np.median(channel["speed"][labels == 1]) == pytest.approx(5, rel=0.01)
+    assert np.median(channel["turning"][labels == 2]) == pytest.approx(0.08)
     assert np.median(channel["nose forward"] - channel["tail base forward"]) == pytest.approx(75)
 
 

@@ -474,6 +474,13 @@ def test_two_animals_are_read_side_by_side_apart_or_as_an_interaction(write, tex
         dl.read_recording(path, individual="eve")
 
 
+@pytest.mark.parametrize("first", [0, 1])
+def test_an_animal_that_appears_late_stays_in_step_with_the_other(write, first):
+    text = LONG.drop(1).assign(frame_idx=lambda rows: rows["frame_idx"] + first).to_csv(index=False)
+    pair = dl.read_interaction(write(text))
+    np.testing.assert_array_equal(np.stack([one.motion.values for one in pair.agents], axis=1), PAIR[1:])
+
+
 @pytest.mark.parametrize("frame", [LONG, WIDE])
 def test_a_dataframe_of_two_animals_is_read_like_its_file(frame):
     (both,) = as_recordings(frame)
