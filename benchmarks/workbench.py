@@ -1,9 +1,10 @@
-"""Whether the workbench's timeline stays fluid on long recordings.
+"""Whether the workbench stays fluid on long recordings, and how soon it repaints.
 
     python benchmarks/workbench.py [FRAMES...]
 
 For each length, six channels that switch every 10 to 30 frames are fitted and shown under Tune. The figures
-are the page's main-thread CPU time per painted step, and the kernel's CPU time.
+are the page's main-thread CPU time per painted step, and the kernel's CPU time. Then the class count is
+changed on mocap6: the kernel's time there includes fitting, drawing and saving the project.
 It needs Chromium and the test extra.
 """
 
@@ -32,7 +33,12 @@ def cpu_seconds(action):
     bench.wait()
     return round(time.process_time() - started, 2)
 
-bench = dl.widgets.workbench(recording(1000))
+def repaints(model):
+    bench.set(model=model, n_classes=12)
+    bench.wait()
+    return [cpu_seconds(lambda: setattr(bench.controls["n_classes"], "value", n)) for n in range(4, 17, 2)]
+
+bench = dl.widgets.workbench(recording(1000), resume=False)
 bench.wait()
 bench.set(n_classes=5)
 bench
@@ -75,8 +81,16 @@ def main(lengths: list[int]) -> None:
                 before = busy()
                 panel.root.evaluate(GESTURE, [kind, STEPS])
                 costs.append(f"{1000 * (busy() - before) / STEPS:7.1f}")
-            segments = page.python("len(bench.result.labels)")
+            segments = page.python("len(bench.outcome.lengths)")
             print(f"{n_frames:7} {segments:8} {' '.join(costs)} {loading:15} {redrawing:9}", flush=True)
+
+        page.python("bench.load(dl.datasets.load_mocap6())")
+        for model in ("HDS", "GPHSMM"):
+            before, seconds = busy(), page.python(f"repaints({model!r})")
+            in_page = (busy() - before) / (len(seconds) + 1)
+            print(
+                f"mocap6, {model}, 4 to 16 classes: kernel {seconds} s; page {in_page:.2f} s each", flush=True
+            )
 
 
 if __name__ == "__main__":

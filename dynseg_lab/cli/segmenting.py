@@ -75,7 +75,7 @@ def _run(
         console.say(line)
     console.say(f"Wrote {', '.join(written[:_MOST_LISTED])}{', …' * (len(written) > _MOST_LISTED)} to {out}")
     if kept:
-        console.say(f"Left from an earlier result, because they were changed or read: {', '.join(kept)}")
+        console.say(f"Not of this result, and kept since you made or changed them: {', '.join(kept)}")
 
 
 def _names(texts: Sequence[str]) -> dict[int, str]:

@@ -27,7 +27,7 @@ _FASTEST_FOR_ELAN = 1000  # It counts milliseconds.
 
 
 class Written(NamedTuple):
-    """The names of the new files, and of an earlier result's that stay because someone has changed them."""
+    """The names of the new files, and of older ones that stay because someone else made or changed them."""
 
     files: list[str]
     kept: list[str]

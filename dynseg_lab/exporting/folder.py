@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import ExitStack
+from itertools import count
 from pathlib import Path
 
 from dynseg_lab.core.atomic import replacing
@@ -13,8 +14,8 @@ from dynseg_lab.core.errors import InputError
 Writers = Mapping[str, Callable[[Path], object]]
 
 RECORD = ".dynseg-written.json"
-# To name a folder for results is to expect these in it, so they are replaced whoever wrote them.
-_ALWAYS_REPLACED = ("segments.csv", "model.dynseg", "report.html", "rules.csv")
+# To name a folder for results is to expect these in it, so they are not refused whoever wrote them.
+_EXPECTED = ("segments.csv", "model.dynseg", "report.html", "rules.csv")
 
 
 def check_destination(folder: Path, names: Iterable[str], inputs: Collection[Path] = ()) -> None:
@@ -29,7 +30,7 @@ def check_destination(folder: Path, names: Iterable[str], inputs: Collection[Pat
             raise InputError(
                 f"{target} is an input or a folder, and would be replaced. Choose another folder."
             )
-        if target.exists() and name not in (*ours, *_ALWAYS_REPLACED) and ".segments." not in name:
+        if target.exists() and name not in (*ours, *_EXPECTED) and ".segments." not in name:
             raise InputError(
                 f"{target} is not an earlier result, and would be replaced. Choose another folder."
             )
@@ -38,25 +39,36 @@ def check_destination(folder: Path, names: Iterable[str], inputs: Collection[Pat
 def write_folder(folder: Path, writers: Writers, inputs: Collection[Path] = ()) -> list[str]:
     """Write every file or none, then remove what is left of an earlier result.
 
+    A file that someone has changed since, as by correcting it in Praat, is neither removed nor overwritten.
+
     Returns:
-        The earlier files that stay, because they have been changed since or are among `inputs`.
+        The files that look like results but are not of this one, under the names that they now have.
     """
     check_destination(folder, writers, inputs)
-    earlier, written = _written_before(folder), {}
-    needed = {path.resolve() for path in inputs}
-    left_over = {name: folder / name for name in earlier if name not in writers and (folder / name).is_file()}
-    kept = [
-        name for name, path in left_over.items() if path.resolve() in needed or _digest(path) != earlier[name]
-    ]
+    earlier, written, needed = _written_before(folder), {}, {path.resolve() for path in inputs}
+    names = {*earlier, "rules.csv", *(path.name for path in folder.glob("*.segments.*"))}
+    present = {name: folder / name for name in names if (folder / name).is_file()}
+    ours = {
+        name
+        for name, path in present.items()
+        if path.resolve() not in needed and _digest(path) == earlier.get(name)
+    }
+    kept = sorted(present.keys() - ours - writers.keys())
     with ExitStack() as drafts:
         record = drafts.enter_context(replacing(folder / RECORD))
         for name, write in writers.items():
             write(draft := drafts.enter_context(replacing(folder / name)))
             written[name] = _digest(draft)
         record.write_text(json.dumps(written, indent=1))
-    for name in left_over.keys() - kept:
-        left_over[name].unlink(missing_ok=True)
+        kept += [_set_aside(present[name]) for name in sorted((present.keys() - ours) & writers.keys())]
+    for name in ours - writers.keys():
+        present[name].unlink(missing_ok=True)
     return kept
+
+
+def _set_aside(path: Path) -> str:
+    places = (path.with_stem(f"{path.stem} (yours{f' {number}' * (number > 1)})") for number in count(1))
+    return path.rename(next(place for place in places if not place.exists())).name
 
 
 def _written_before(folder: Path) -> dict[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 from bokeh.models import CustomJS, FixedTicker, Quad
 from bokeh.transform import linear_cmap
 
@@ -90,7 +90,7 @@ class SignalPlot:
             model.js_on_change(name, redraw)
         self._picture = ImageGrid("Crop", width=180, name="picture")
         stack = column(plot, self.timeline.figure, sizing_mode="stretch_width")
-        self.layout = row(self._picture.figure, stack, sizing_mode="stretch_width")
+        self.layout = theme.row(self._picture.figure, stack)
 
     def show_take(
         self,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column, row
+from bokeh.layouts import column
 from bokeh.models import FixedTicker, HoverTool
 from bokeh.palettes import Viridis256
 
@@ -30,7 +30,7 @@ class SweepMaps:
         self._marked = theme.source("x", name="adopted")
         self._maps = {name: _Map(name, title, self._marked) for name, title in titles.items()}
         self.figures = [one.figure for one in self._maps.values()]
-        rows = [row(part, sizing_mode="stretch_width") for part in (self.figures[:2], self.figures[2:])]
+        rows = [theme.row(*part) for part in (self.figures[:2], self.figures[2:])]
         self.layout = column(rows, sizing_mode="stretch_width")
         self._is_curve = True
 

@@ -22,7 +22,7 @@ from dynseg_lab.inputs import Data, agents_of, as_items
 from dynseg_lab.inputs.convert import resample, same_rate
 from dynseg_lab.io.segments import segments_table
 from dynseg_lab.models.base import load
-from dynseg_lab.results import tables
+from dynseg_lab.results import sentences, tables
 from dynseg_lab.results.agreement import Agreement
 from dynseg_lab.results.class_key import ClassKey
 from dynseg_lab.results.edits import ClassChange, Edit, Mark, Marked, split_in_two
@@ -211,41 +211,16 @@ class Result:
     @property
     def summary(self) -> str:
         """The counts and the error in one line."""
-        count = f"{len(self.labels)}" + f" of the {self._asked}" * bool(self._asked)
-        segments = _counted(len(self.lengths), "segment")
-        parts = [f"{count} class{'es' * (count != '1')} in {segments}", f"median {self._median}"]
-        for agent, score in self.scores.items():
-            whose = f" of {agent}" * bool(agent)
-            parts.append(f"frame error{whose} {score.error:.2f} (one class: {score.baseline:.2f})")
-        return "; ".join(parts + [_counted(len(self.edits), "correction")] * bool(self.edits))
+        return sentences.summary(self)
 
     def describe(self) -> list[str]:
         """The outcome and its scores, in a few sentences."""
-        classes = f"{len(self.labels)} class{'es' * (len(self.labels) > 1)}"
-        asked = f" of the {self._asked} asked for" * bool(self._asked)
-        counts = f"{_counted(len(self.lengths), 'segment')} in {classes}{asked}"
-        return [f"{counts}; the median lasts {self._median}.", *map(str, self.agreements)]
+        return sentences.description(self)
 
     @property
     def notes(self) -> list[str]:
         """How far to believe it."""
-        notes = [*self.remarks]
-        if self.stopped:
-            notes.append(
-                "The fit was cancelled before its end, so the same settings may give another result."
-            )
-        if self.edits or self.changes:
-            notes.append("The result was corrected by hand. Scores count the corrections.")
-            notes += ["The rules are the model's own, from before them."] * hasattr(self.model, "rules")
-        own = list(getattr(self.model, "notes_", ()))
-        if self.trained is None:
-            return notes + own
-        if self.scores.keys() - self.trained.pairings.keys():
-            notes.append(
-                "The model was saved with no pairing of classes and labels, so the best one is used."
-            )
-        notes += ["The rules are those of the training data."] * hasattr(self.model, "rules")
-        return [*notes, *(f"In training: {note}" for note in own)]
+        return sentences.notes(self)
 
     # Tables
 
@@ -284,7 +259,11 @@ class Result:
     @cached_property
     def units(self) -> pd.DataFrame:
         """The classes of each recording, with its group. Pieces of one file between gaps count as one."""
-        whole = {track.recording: piece_of(track.recording)[0] for track in self.tracks}
+        whole = {}
+        for track in self.tracks:
+            take = self.takes[track.position]
+            source = piece_of(take.name)[0]
+            whole[track.recording] = track.recording if source == take.name else f"{source} in {take.file}"
         groups = {whole[recording]: group for recording, group in self._group_of.items()}
         table = tables.classes_table(self.bouts.assign(recording=self.bouts["recording"].map(whole)))
         return table.assign(group=table["recording"].map(groups))
@@ -409,16 +388,6 @@ class Result:
         return {track.recording: groups[track.position] for track in self.tracks}
 
     @property
-    def _asked(self) -> int:
-        """The number of classes that was asked for, if the fit gave fewer."""
-        asked, as_fitted = self.model.n_classes or 0, self.trained is None and not self.edits
-        return asked if as_fitted and asked > len(self.labels) else 0
-
-    @property
-    def _median(self) -> str:
-        return length_text(float(np.median(self.lengths)), self.fps)
-
-    @property
     def _model_names(self) -> dict[int, str]:
         """For each class of the model, the name of the class that now holds its segments."""
         own = dict(enumerate(self.model.class_names_))
@@ -448,16 +417,6 @@ class Result:
 
     def _after(self, edit: Edit) -> "Result":
         return replace(self, edits=(*self.edits, edit))
-
-
-def length_text(frames: float, fps: float | None) -> str:
-    """Such as "12 frames = 0.2 s"."""
-    seconds = "" if fps is None else f" = {float(f'{frames / fps:.3g}'):,g} s"
-    return f"{round(frames, 1):,.7g} frame{'s' * (frames != 1)}{seconds}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _takes(data: Data, files: Iterable[FilePath], tier: str | None) -> list[Take]:

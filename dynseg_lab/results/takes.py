@@ -14,6 +14,7 @@ from dynseg_lab.core.arrays import Ints
 from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.recording import UNLABELLED, Recording
 from dynseg_lab.core.results import piece_of
+from dynseg_lab.core.wording import counted
 from dynseg_lab.datasets.flag_game import FlagGame
 from dynseg_lab.inputs import agents_of
 from dynseg_lab.io.words import read_words
@@ -84,7 +85,7 @@ class Take:
         parts = [f"{self.n_frames:,} frames{rate if self.has_rate else ', no frame rate'}"]
         for name, agent in agents_of(self.item).items():
             has = [_channels(agent.motion)] if agent.motion else []
-            has += [f"{len(agent.words)} words"] * bool(agent.words)
+            has += [counted(len(agent.words), "word")] * bool(agent.words)
             parts.append(f"{name}: " * bool(name) + (" and ".join(has) or "nothing"))
         return "; ".join(parts)
 
@@ -151,4 +152,4 @@ def _channels(recording: Recording) -> str:
     if recording.image_shape:
         return f"{recording.image_shape[1]}×{recording.image_shape[0]} crops"
     names = ", ".join(recording.channels[:24]) + ", …" * (len(recording.channels) > 24)
-    return f"{recording.n_channels} channel{'s' * (recording.n_channels > 1)}" + f" ({names})" * bool(names)
+    return counted(recording.n_channels, "channel") + f" ({names})" * bool(names)

@@ -85,6 +85,7 @@ def sweep(
     check_count("n_seeds", n_seeds)
     cells, items = _cells(model, grid), as_items(recordings)
     known = _true_labels(items, truth)
+    has_rate = all(a.motion is None or a.motion.has_rate for item in items for a in agents_of(item).values())
     jobs = [
         _Job(cell, run) for cell in range(len(cells)) for run in [*range(n_seeds), *[_HELD_OUT] * held_out]
     ]
@@ -95,7 +96,7 @@ def sweep(
         if progress is not None:
             progress(Progress("Fitting the grid", done, len(jobs)))
     ordered, each = list(outcomes.values()), n_seeds + held_out
-    rows = [_measure(ordered[start : start + each], known) for start in range(0, len(jobs), each)]
+    rows = [_measure(ordered[start : start + each], known, has_rate) for start in range(0, len(jobs), each)]
     # None among whole numbers would turn them into floats, which no model accepts back.
     settings = {name: [cell[name] for cell in cells] for name in grid}
     columns = {name: pd.Series(v, dtype=object if None in v else None) for name, v in settings.items()}
@@ -126,7 +127,7 @@ def _true_labels(items: list[Any], truth: Results | None) -> dict[tuple[int, str
     if truth is not None:
         return {(track.position, track.agent): track.segmentation for track in tracks(truth)}
     return {
-        (position, name): agent.motion.truth
+        (position, name): agent.motion
         for position, item in enumerate(items)
         for name, agent in agents_of(item).items()
         if agent.motion and agent.motion.truth is not None
@@ -177,18 +178,24 @@ def _run(job: _Job, model: Segmenter, items: list[Any], options: dict[str, Any])
         return _Outcome(job, message="No held-out score: " * (job.run == _HELD_OUT) + message)
 
 
-def _measure(outcomes: list[_Outcome], known: dict[tuple[int, str], Any]) -> dict[str, Any]:
+def _measure(outcomes: list[_Outcome], known: dict[tuple[int, str], Any], has_rate: bool) -> dict[str, Any]:
     row = {"held_out": outcomes[-1].score, "message": next((o.message for o in outcomes if o.message), "")}
     if not (found := outcomes[0].found):
         return row
     runs = [[track.segmentation for track in outcome.found] for outcome in outcomes if outcome.found]
     row["median_frames"] = np.median(np.concatenate([part.lengths for part in runs[0]]))
-    row["median_seconds"] = np.median(np.concatenate([part.lengths / part.fps for part in runs[0]]))
+    if has_rate:
+        row["median_seconds"] = np.median(np.concatenate([part.lengths / part.fps for part in runs[0]]))
     row["classes_used"] = len(np.unique(np.concatenate([part.labels for part in runs[0]])))
     row["fit_seconds"] = outcomes[0].seconds
     if len(runs) > 1:
         row["agreement"] = np.mean([metrics.adjusted_rand_index(*pair) for pair in combinations(runs, 2)])
-    if labelled := [track for track in found if (track.position, track.agent) in known]:
-        expected = [known[track.position, track.agent] for track in labelled]
-        row["frame_error"] = metrics.frame_error(expected, [track.segmentation for track in labelled])
+    labelled = [track for track in found if (track.position, track.agent) in known]
+    if by_agent := [
+        [track for track in labelled if track.agent == agent] for agent in {t.agent for t in labelled}
+    ]:
+        sides = (
+            ([known[t.position, t.agent] for t in own], [t.segmentation for t in own]) for own in by_agent
+        )
+        row["frame_error"] = np.mean([metrics.frame_error(*pair) for pair in sides])
     return row

@@ -8,6 +8,7 @@ import numpy as np
 
 from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.results import SegmentTrack
+from dynseg_lab.core.wording import counted
 from dynseg_lab.plots.lanes import shortened
 from dynseg_lab.results.result import Result
 from dynseg_lab.widgets import controls
@@ -162,6 +163,6 @@ def _offer(dropdown: Any, options: list[tuple[str, int]], default: int) -> None:
 
 
 def _describe(run: BenchRun) -> str:
-    count, classes = len(run.result.edits), len(run.uncorrected.result.labels)
-    where = f"{model_label(run.model_name)} with {classes} classes on {shortened(run.dataset.title, 30)}"
-    return f"Go back to {count} correction{'s' * (count > 1)} of {where}"
+    edits, classes = counted(len(run.result.edits), "correction"), len(run.uncorrected.result.labels)
+    fit = f"{model_label(run.model_name)} with {counted(classes, 'class')}"
+    return f"Go back to {edits} of {fit} on {shortened(run.dataset.title, 30)}"

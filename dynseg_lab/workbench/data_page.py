@@ -165,6 +165,7 @@ class DataPage(ipywidgets.VBox):
 
     def open_project(self, path: Path, at_hand: Dataset | None = None) -> None:
         def work(report: Report) -> tuple[Project, _Attempt]:
+            self._known.clear()
             project = project_file.read_project(path, self._store, self._known, report, at_hand)
             return project, self._looked_at(project.dataset)
 

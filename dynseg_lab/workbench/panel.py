@@ -4,7 +4,7 @@ import os
 import shutil
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -33,9 +33,11 @@ from dynseg_lab.workbench.project import Project
 from dynseg_lab.workbench.project_bar import ProjectBar
 from dynseg_lab.workbench.project_file import saved_projects, write_project
 from dynseg_lab.workbench.results_page import ResultsPage
+from dynseg_lab.workbench.resuming import Resumption, resumption_for
 from dynseg_lab.workbench.runs import BenchRun, chosen_settings, fit
-from dynseg_lab.workbench.settings import SETTINGS, model_label, settings_of, with_labels
+from dynseg_lab.workbench.settings import SETTINGS, settings_of, with_labels
 from dynseg_lab.workbench.stage import Stage
+from dynseg_lab.workbench.status import describe_run, greeting
 from dynseg_lab.workbench.store import DEFAULT_FOLDER, Store
 from dynseg_lab.workbench.sweep_page import SweepPage
 from dynseg_lab.workbench.tune_page import TunePage
@@ -79,7 +81,7 @@ class Workbench(Panel):
         )
         self._saved_model: Path | None = None
         self._given: list[tuple[Path | str, ...]] = []  # the paths that Python has given, the latest first
-        self._resuming: tuple[Path, tuple[Path, ...]] | None = None
+        self._resuming: Resumption | None = None
         self._stale: set[Any] = set()
         self._summary = self._greeting = ""
         self._unresolved: Exception | None = None
@@ -241,7 +243,7 @@ class Workbench(Panel):
         is_alike = earlier is not None and (
             earlier.layout == dataset.layout or earlier.has_the_frames_of(dataset)
         )
-        if not (is_alike or (earlier is None and settings)):
+        if not (is_alike or (earlier is None and (settings or self._greeting))):
             model, settings = dataset.models[0], {}
         self._set_controls(model if model in dataset.models else dataset.models[0], settings)
         self.refresh()
@@ -251,23 +253,20 @@ class Workbench(Panel):
         self._fail(error)
 
     def project_read(self, project: Project, path: Path) -> None:
-        (resumed, new_files), self._resuming = self._resuming or (None, ()), None
+        resumed = self._resuming if self._resuming and self._resuming.path == path else None
         self._take_up(project)
         # Work that came back by itself is saved again only once it changes, so a second tab adds no file.
-        self._autosave.start_anew(like=self._project() if resumed == path else Project.blank())
-        lost = (
-            f" Files have changed or gone, so {' and '.join(project.losses)} stayed in the earlier project."
+        self._autosave.start_anew(
+            replace(self._project(), trying=project.trying) if resumed else Project.blank()
         )
-        self._greeting = "Your earlier work is back." + lost * bool(project.losses) + " "
-        self._offer_projects()
-        self.step.value = "Tune"
-        if project.dataset is None and project.trying is None:
-            raise InputError(f"The data of {path.name} is gone. Bring it again, and the names will return.")
-        self.refresh()
+        self._resuming, self._greeting, self.step.value = None, greeting(project), "Tune"
         if project.trying is not None:
             self.data.try_files(project.trying)
-        if new_files and resumed == path:
-            self.data.load_files(new_files, add=True)
+        elif project.dataset is None:
+            self.data_refused(InputError("The project's data is gone. Bring it again, and the names return."))
+        self.refresh()
+        if resumed and resumed.new_files:
+            self.data.load_files(resumed.new_files, add=True)
 
     # The project
 
@@ -294,6 +293,7 @@ class Workbench(Panel):
     def _take_up(self, project: Project) -> None:
         self._dataset, self._given = project.dataset, [project.opened_with]
         self._run = self._wanted = project.run
+        self._greeting = ""
         self._names.given, self._corrections.latest = project.names, project.corrected
         self.compare.pins = dict(project.pins)
         self.results.show_groups(project.groups)
@@ -301,21 +301,10 @@ class Workbench(Panel):
         self._set_controls(project.model, project.settings)
 
     def _resume(self, data: Any) -> bool:
-        """Open the latest project that began with `data`, or with some of its files, if there is one."""
-        if not (saved := saved_projects(self._store)):
-            return False
-        paths, at_hand = tuple[Path, ...](), None
-        with suppress(InputError, OSError):  # loading it afresh will say what is wrong
-            if data is not None:
-                paths = () if (given := given_paths(data)) is None else readable(given)
-                at_hand = None if paths else Dataset.of(data)
-                known = {at_hand.fingerprint} if at_hand else {*paths}
-                saved = [one for one in saved if one.opened_with and {*one.opened_with} <= known]
-            for latest in saved[:1]:
-                self._resuming = latest.path, tuple(path for path in paths if path not in latest.opened_with)
-                self.data.open_project(latest.path, at_hand)
-                return True
-        return False
+        if resuming := resumption_for(data, self._store):
+            self._resuming = resuming
+            self.data.open_project(resuming.path, resuming.at_hand)
+        return resuming is not None
 
     def _save(self) -> None:
         self._autosave.save(self._project())
@@ -423,23 +412,10 @@ class Workbench(Panel):
         self._save()
         self._update(self.tune, self.stage, self.sweep, *self._steps[self.step.value])
         controls.set_visible(self._again, run.stopped and run.saved_model is None)
-        self._summary, self._unresolved = self._describe(run), None
-        greeting, self._greeting = self._greeting, ""
-        return "Stopped early. " * (run.stopped and not self.runner.cancelled) + greeting + self._summary
-
-    def _describe(self, run: BenchRun) -> str:
-        mover = f" ({run.dataset.mover} alone)" * (run.dataset.given_to(run.model_name)[1] != "data")
-        model = "The saved " * bool(run.saved_model) + model_label(run.model_name)
-        sentences = [f"{model} on {run.dataset.title}{mover}: {run.result.summary}."]
-        if left_out := [path.name for path in run.dataset.left_out]:
-            sentences.append(
-                f"Left out: {left_out[0]}{f' and {len(left_out) - 1} more' * (len(left_out) > 1)} (see Data)."
-            )
-        if waiting := self._names.waiting(run):
-            sentences.append(f"No class has the frames of {', '.join(f'“{name}”' for name in waiting)} now.")
-        if not run.result.edits and self._corrections.latest:
-            sentences.append("Your corrections of another fit are kept under Correct.")
-        return " ".join(sentences)
+        self._summary = describe_run(run, self._names.waiting(run), bool(self._corrections.latest))
+        self._unresolved = None
+        welcome, self._greeting = self._greeting, ""
+        return "Stopped early. " * (run.stopped and not self.runner.cancelled) + welcome + self._summary
 
     def _rename(self) -> None:
         self._stale |= {*self._pages} - {self.tune, self.sweep}

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dynseg_lab.core.errors import InputError, check_choice
+from dynseg_lab.core.wording import counted
 from dynseg_lab.workbench.calls import Call, evaluate
 from dynseg_lab.workbench.dataset import Dataset
 from dynseg_lab.workbench.examples import EXAMPLES
@@ -76,7 +77,7 @@ class Project:
         data = self.dataset.title if self.dataset else self.trying.paths[0].name if self.trying else "no data"
         edits = sum(len(run.result.edits) for run in self.corrected)
         counts = {"name": len(self.names), "pin": len(self.pins), "correction": edits}
-        return ", ".join([data, *(f"{n} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n)])
+        return ", ".join([data, *(counted(n, noun) for noun, n in counts.items() if n)])
 
 
 def to_document(project: Project, store: Store) -> dict[str, Any]:

@@ -46,7 +46,10 @@ class BenchRun:
     @classmethod
     def of(cls, dataset: Dataset, model: Any, settings: dict[str, Any], stopped: bool = False) -> "BenchRun":
         """From a `model` that is fitted to `dataset`, or the path of one to label it with."""
-        remarks = tuple(f"{path.name} is left out. {reason}" for path, reason in dataset.left_out.items())
+        remarks = tuple(
+            f"Left out: {reason}" if path.name in reason else f"Left out: {path.name}. {reason}"
+            for path, reason in dataset.left_out.items()
+        )
         if isinstance(model, Path):
             result = Result.of_prediction(model, dataset.given_to(type(load(model)).__name__)[0])
             return cls(dataset, replace(result, remarks=remarks), {}, model)

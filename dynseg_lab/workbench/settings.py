@@ -10,7 +10,7 @@ import numpy as np
 
 import dynseg_lab as dl
 from dynseg_lab.core.errors import InputError
-from dynseg_lab.results.result import length_text
+from dynseg_lab.results.sentences import length_text
 
 MODELS = {"HDS": "HDS", "GP-HSMM": "GPHSMM", "Coupled GP-HSMM": "CoupledGPHSMM"}
 AUTO = "auto"

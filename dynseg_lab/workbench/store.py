@@ -6,6 +6,7 @@ import shutil
 import time
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import joblib
 import numpy as np
@@ -24,6 +25,7 @@ class Store:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(os.path.normpath(Path(folder).expanduser().absolute()))
+        self._values: WeakKeyDictionary[Recording, Path] = WeakKeyDictionary()
 
     def new_folder(self, purpose: str) -> Path:
         """An empty folder under `purpose`, named after the time, that no one else has."""
@@ -61,9 +63,11 @@ class Store:
                 words = [(word.start, word.stop, word.text) for word in item.words]
                 return Call("dl.Agent", item.name, motion=self.call_for(item.motion), words=words or None)
             case Recording():
+                if item not in self._values:  # every save of the project asks, and hashing takes time
+                    self._values[item] = self._saved(item.values)
                 return Call(
                     "dl.Recording",
-                    Call("np.load", str(self._saved(item.values))),
+                    Call("np.load", str(self._values[item])),
                     item.fps,
                     channels=tuple(map(str, item.channels)) or None,
                     name=item.name,

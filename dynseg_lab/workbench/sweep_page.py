@@ -64,6 +64,7 @@ class SweepPage(ipywidgets.VBox):
             axis.observe(lambda _, number=number: self._propose(number), "value")
         top = controls.row(self.axes[0], self.values[0], self.axes[1], self.values[1], start)
         super().__init__([top, self._note, self._holder])
+        self.add_class("bench-sweep")
 
     def show_run(self, run: BenchRun) -> None:
         earlier, self._run = self._run, run
@@ -121,7 +122,9 @@ class SweepPage(ipywidgets.VBox):
         units = {name: unit for name, (_, unit) in _MEASURES.items()}
         units["median_seconds"] = "seconds" if fps else "frames"
         self._maps.figures[0].title.text = f"Median duration ({'s' if fps else 'frames'})"
-        self._maps.show({name: sweep.values(name) for name in _MEASURES}, units, across, up)
+        values = {name: sweep.values(name) for name in _MEASURES}
+        values["median_seconds"] = sweep.values("median_seconds" if fps else "median_frames")
+        self._maps.show(values, units, across, up)
         self._maps.mark(sweep.cell_of(self._run))
         controls.set_visible(self._holder, True)
         how = "Tap a point" if up is None else "Brighter is larger. Tap a cell"

@@ -166,10 +166,12 @@ def test_out_loses_an_earlier_runs_files_and_nothing_else(command, game):
     command("segment", game, "--classes", 9, "--export=textgrid", "--export=elan", "--out", "out")
     Path("out/mine.segments.TextGrid").write_text("mine")
     Path("out/game.segments.eaf").write_text("corrected in ELAN")
+    Path("out/segments.csv").write_text("corrected in a spreadsheet")
     printed = command("segment", "game/performer.motion.csv", "--classes", 3, "--out", "out")
     left = {path.name for path in Path("out").iterdir()}
     assert not {"rules.csv", "game.segments.TextGrid", "against_words.csv"} & left
     assert {"mine.segments.TextGrid", "game.segments.eaf"} <= left and "game.segments.eaf" in printed
+    assert Path("out/segments (yours).csv").read_text() == "corrected in a spreadsheet"
     Path("classes.csv").write_text("my pupils")
     assert "not an earlier result" in command("segment", game, "--out", ".", fails=True)
     assert Path("classes.csv").read_text() == "my pupils"

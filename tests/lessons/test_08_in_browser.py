@@ -21,13 +21,16 @@ class Bench:
     def __init__(self, page):
         self.page, self.panel = page, page.panel("timeline")
         self.root = self.panel.root
+        # After Run All, JupyterLab keeps scrolling back to the active cell, so this one is made that.
+        self.root.locator(".bench-status").click()
 
     def step(self, title):
         self.root.locator(".bench-steps button", has_text=title).click()
+        self.page.python("None")  # the kernel has now turned the page
 
     def says(self, text):
         """Wait for the status line to hold `text`, and for all work to end."""
-        self.page.until(lambda: text in self.root.locator(".bench-status").inner_text(), text)
+        self.page.until(lambda: text in self.root.locator(".bench-status").text_content(), text)
         self.page.python("bench.wait()")
         self.page.settle()
 
@@ -90,7 +93,7 @@ def test_from_a_spreadsheet_a_clip_and_the_camera_to_code_that_repeats_them(lab,
         page.until(lambda: "5 frames = 0.5 s" in panel.text())
         panel.click("Pin as A")
         bench.step("Sweep")
-        bench.enter(bench.root.locator("input[type=text]:visible").first, "2-3")
+        bench.enter(bench.root.locator(".bench-sweep input").first, "2-3")
         panel.click("Run the sweep")
         page.until(lambda: panel.drawn("classes_used curve")["y"] == [2, 3])
         page.settle()

@@ -106,3 +106,15 @@ def test_a_dask_cluster_of_separate_processes_gives_the_same_table(walk):
         assert os.getpid() not in client.run(os.getpid).values()
         assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 9
     pd.testing.assert_frame_equal(results(table), results(expected))
+
+
+def test_each_agent_is_scored_by_itself_and_frames_are_not_called_seconds():
+    game = dl.datasets.simulate_flag_game(n_commands=8)
+    motion, truth = game["performer"].motion.values, game.truth["performer"].frame_labels
+    agents = [
+        dl.Agent(name, dl.Recording(motion, truth=truth + shift)) for name, shift in (("a", 0), ("b", 50))
+    ]
+    pair, model = dl.Interaction(agents), dl.CoupledGPHSMM(5, n_sweeps=2, n_restarts=1)
+    (row,) = dl.sweep(model, {"n_classes": [5]}, pair, n_seeds=1, held_out=False).to_dict("records")
+    errors = [score.error for score in dl.Result.of_fit(model.fit(pair), pair).scores.values()]
+    assert row["frame_error"] == pytest.approx(np.mean(errors)) and np.isnan(row["median_seconds"])

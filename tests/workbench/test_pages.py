@@ -300,7 +300,7 @@ def test_a_broken_file_blocks_nothing_and_can_be_removed(bench):
         "empty.csv",
         "narrow.csv",
     }
-    assert "narrow.csv is left out" in " ".join(bench.outcome.notes)
+    assert "Left out: narrow.csv" in " ".join(bench.outcome.notes)
     for name in ("empty.csv", "stray.align", "narrow.csv", "a.csv"):
         bench.data.remove(listed()[name])
         bench.wait(120)

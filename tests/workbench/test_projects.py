@@ -197,3 +197,19 @@ def test_a_project_file_can_ask_for_nothing_but_data(tmp_path, change, message):
             target.writestr(member, json.dumps(json.loads(source.read(member)) | change))
     with pytest.raises(dl.InputError, match=message):
         read(tmp_path / "bad", store)
+
+
+def test_a_project_whose_files_are_away_is_not_saved_over(worked, tmp_path):
+    home, work, _ = worked
+    store = Store(home / "store")
+    before = project_file.saved_projects(store)
+    away = [path.rename(tmp_path / path.name) for path in home.glob("*.mp4")]
+    try:
+        deprived = workbench(folder=store.folder)
+        deprived.wait(120)
+    finally:
+        for path in away:
+            path.rename(home / path.name)
+    assert "a.mp4" in deprived.status.text and project_file.saved_projects(store) == before
+    deprived.open_project(before[0].path)
+    assert work_of(deprived) == work
