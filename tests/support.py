@@ -27,7 +27,8 @@ def assert_same(a, b):
         for field in fields(a):
             assert_same(getattr(a, field.name), getattr(b, field.name))
     elif isinstance(a, dict):
-        assert_same(list(a.items()), list(b.items()))
+        assert a.keys() == b.keys()
+        assert_same([a[key] for key in a], [b[key] for key in a])
     elif isinstance(a, list | tuple):
         for one, other in zip(a, b, strict=True):
             assert_same(one, other)

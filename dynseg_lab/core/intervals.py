@@ -26,6 +26,11 @@ class Intervals:
     def lengths(self) -> Ints:
         return self.stops - self.starts
 
+    def thinned(self, most: int) -> "Intervals":
+        """An even sample of at most `most`. The nearest merge is cubic, and only has to find the kinds."""
+        kept = np.linspace(0, len(self) - 1, min(most, len(self))).round().astype(np.int64)
+        return Intervals(self.sequences[kept], self.starts[kept], self.stops[kept])
+
 
 def owners(pairs: Ints, count: int) -> Ints:
     """For each of `count` systems, the one that has absorbed it after the merges in `pairs`."""

@@ -51,7 +51,7 @@ def split_longer(segments: Segmentation, longest: int) -> Segmentation:
     parts = -(-lengths // longest)
     parent = np.repeat(np.arange(len(parts)), parts)
     remaining = np.cumsum(parts)[parent] - 1 - np.arange(len(parent))
-    stops = segments.stops[parent] - remaining * lengths[parent] // parts[parent]
+    stops = (segments.stops[parent] - remaining * lengths[parent] // parts[parent]).astype(np.int64)
     return Segmentation(stops, segments.labels[parent])
 
 

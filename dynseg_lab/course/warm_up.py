@@ -14,6 +14,7 @@ def warm_up() -> None:
     model = dl.HDS(n_classes=3).fit(clip)
     model.generate(10)
     model.score(clip)
+    dl.HDS(3).fit(dl.datasets.simulate_switching("gaits", 400))
     dl.linear.kalman_filter(model.systems_[0], model.systems_[0].rollout(model.first_state_, 3))
     dl.video.read_video(clip.images, box="frame")
     dl.HDS(n_classes=3, preset="paper").fit(clip)

@@ -54,12 +54,15 @@ class Projection:
         return Recording(values, fps, channels=self.channels, name=name, image_shape=self.image_shape)
 
 
-def fit_projection(recordings: Sequence[Recording], n_components: int | None = None) -> Projection:
+def fit_projection(
+    recordings: Sequence[Recording], n_components: int | None = None, *, within: bool = False
+) -> Projection:
     """One PCA for all recordings.
 
     Channels are standardised first; pixels share one scale, which gives the features a mean variance of 1.
     Directions without variance (constant or duplicate channels) are dropped, so there may be fewer features
-    than `n_components`. None keeps 8 for video and all for channels.
+    than `n_components`. None keeps 8 for video and all for channels. If `within`, the axes are those along
+    which each recording varies about its own mean, and say nothing of how the recordings differ.
     """
     check_count("n_components", n_components, optional=True)
     first = recordings[0]
@@ -68,7 +71,11 @@ def fit_projection(recordings: Sequence[Recording], n_components: int | None = N
     values = np.concatenate([recording.values[::step] for recording in recordings])
     mean = values.mean(axis=0, dtype=np.float64)
     scale = np.ones(first.n_channels) if is_video else channel_scale(values)
-    centred = ((values - mean) / scale).astype(values.dtype, copy=False)
+    centres = mean
+    if within and len(recordings) > 1:
+        parts = [recording.values[::step] for recording in recordings]
+        centres = np.repeat([part.mean(axis=0) for part in parts], list(map(len, parts)), axis=0)
+    centred = ((values - centres) / scale).astype(values.dtype, copy=False)
     wanted = n_components or (IMAGE_COMPONENTS if is_video else first.n_channels)
     variances, basis = _principal_axes(centred, wanted)
     total = np.einsum("ij,ij->", centred, centred, dtype=np.float64) / len(centred)

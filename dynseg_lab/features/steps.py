@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.signal import find_peaks, welch
 
 from dynseg_lab.core.arrays import Floats, Ints
 
@@ -14,7 +15,7 @@ Rows = TypeVar("Rows", Floats, Ints)
 _STEP_CHANGE = 0.05
 # Doubling the lag multiplies the change by 4 on a smooth path and by 2 on a random walk.
 _SMOOTH_GROWTH = 2.8
-_FEWEST_STEPS = 200
+_FEWEST_STEPS, _STEPS_FOR_PERIOD = 200, 20_000
 _NEIGHBOURS = 10  # on each side
 # A squared error this many times its neighbours' median is past what a Gaussian gives, in one dimension too.
 _WILD = 6.0
@@ -70,6 +71,29 @@ def shifted(states: Rows, shifts: Ints) -> Rows:
 def with_past(sequences: list[Floats], lags: int) -> Floats:
     """Each step beside the `lags` before it, the latest first, for sequences laid end to end."""
     return np.vstack([shifted(x, -np.arange(lags + 1)) for x in sequences])
+
+
+def whitened(rows: Floats, floor: float = 1e-9) -> Floats:
+    """Centred `rows` with the identity as their covariance, after `floor` is added to its diagonal."""
+    covariance = rows.T @ rows / len(rows) + floor * np.eye(rows.shape[1])
+    return rows @ np.linalg.inv(np.linalg.cholesky(covariance)).T
+
+
+def usual_period(sequences: list[Floats]) -> float:
+    """The period, in steps, at which half of the variance is slower and half faster."""
+    values = np.vstack(excerpts(sequences, _STEPS_FOR_PERIOD))
+    frequencies, power = welch(values, nperseg=min(512, len(values)), axis=0)
+    below = np.cumsum(power.sum(axis=1))
+    return float(1 / max(frequencies[np.searchsorted(below, below[-1] / 2)], 1 / 512))
+
+
+def steady_period(sequences: list[Floats], likeness: float, longest: int) -> int:
+    """The lag, up to `longest`, at which the data comes back to a correlation above `likeness`; else 0."""
+    x = np.vstack(excerpts(sequences, _STEPS_FOR_PERIOD))
+    x = x - x.mean(axis=0)
+    products = np.array([np.vdot(x[lag:], x[: len(x) - lag]) for lag in range(min(longest, len(x) // 3) + 1)])
+    peaks = find_peaks(products / (products[0] or 1.0), height=likeness, prominence=likeness)[0]
+    return int(peaks[0]) if len(peaks) else 0
 
 
 def block_bounds(lengths: list[int], size: int) -> tuple[Ints, Ints]:

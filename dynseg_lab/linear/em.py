@@ -1,90 +1,91 @@
-"""EM for the systems, transitions and durations of a hybrid system."""
+"""EM for the systems, transitions and durations of a hybrid system (section 4.2)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from dynseg_lab import semimarkov
 from dynseg_lab.core.arrays import Floats
-from dynseg_lab.linear.evidence import Evidence
-from dynseg_lab.linear.fits import Fits
-from dynseg_lab.linear.hybrid import Chain
-from dynseg_lab.linear.labelling import Labelling
-from dynseg_lab.linear.moments import Frames
-from dynseg_lab.linear.prior import Prior
-from dynseg_lab.linear.weighing import Weighing
-from dynseg_lab.semimarkov import durations
-
-# Pseudo-counts shared by each row of the transition matrix: few, so that free runs keep to what was seen.
-PRIOR_TRANSITIONS = 0.1
+from dynseg_lab.core.spans import block_edges
+from dynseg_lab.linear.hybrid import Chain, in_blocks
+from dynseg_lab.linear.identification import Prior, identify_each
+from dynseg_lab.linear.likelihood import log_densities
+from dynseg_lab.linear.statistics import Moments, Steps
+from dynseg_lab.linear.system import Systems
+from dynseg_lab.linear.tempering import Tempering
+from dynseg_lab.semimarkov.durations import complete_counts
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """A hybrid system, and its log-likelihood plus log prior."""
+    """A hybrid system, its log-likelihood plus log prior, and the posterior of each step under it.
 
-    fits: Fits
+    Attributes:
+        occupied, starts: (T, C) probabilities of being in a class, and of starting it.
+    """
+
+    systems: Systems
     chain: Chain
     objective: float
+    occupied: Floats
+    starts: Floats
 
 
-def chain_from(found: Labelling, min_length: int, max_length: int) -> Chain:
-    """The chain that counting in `found` gives."""
-    count, labels, followed = found.n_classes, found.labels, np.flatnonzero(~found.last)
-    firsts = np.bincount(labels[np.roll(found.last, 1)], minlength=count).astype(np.float64)
-    moves, lengths = np.zeros((count, count)), np.zeros((count, max_length))
-    np.add.at(moves, (labels[followed], labels[followed + 1]), 1)
-    lasted = np.clip((found.stops - found.starts)[followed], min_length, max_length)
-    np.add.at(lengths, (labels[followed], lasted - 1), 1)
-    return _fit_chain(durations.uniform_durations(count, min_length, max_length), firsts, moves, lengths)
+class _Emissions(NamedTuple):
+    """Tempered (T, C) log densities, each row's weight in a refit, and each system's log prior."""
+
+    inside: Floats
+    first: Floats
+    weights: Floats | float
+    log_priors: Floats
+
+    def expected(self, occupied: Floats, starts: Floats) -> Floats:
+        """Each class's part of EM's lower bound."""
+        within = np.einsum("tc,tc->c", occupied - starts, self.inside)
+        return within + np.einsum("tc,tc->c", starts, self.first) + self.log_priors
 
 
 def iterate(
-    frames: Frames, moments: Floats, chain: Chain, prior: Prior, weighing: Weighing
+    steps: Steps, moments: Moments, chain: Chain, prior: Prior, tempering: Tempering, robust_weights: Floats
 ) -> Iterator[Estimate]:
-    """Ever better estimates, starting with the systems of (classes, moments). The objective never falls.
+    """Ever better estimates, starting with the systems of `moments`. The objective never falls."""
+    grain, chain = chain.grain, chain.of_blocks()
+    edges = block_edges(steps.bounds, grain)
+    counted = robust_weights[:, None]
 
-    Shrinkage and stability keep the M step from being an exact maximum, so a class keeps its old system
-    unless the new one is better.
-    """
+    def fit(moments: Moments) -> tuple[Systems, _Emissions]:
+        systems = identify_each(moments.placed(tempering.position), prior, stable=True)
+        inside, first, weights = log_densities(steps, systems, prior.restarts, tempering)
+        share = tempering.share * counted
+        log_priors = tempering.share * prior.log_density(systems)
+        return systems, _Emissions(share * inside, share * first, counted * weights, log_priors)
 
-    def assess(moments: Floats) -> tuple[Fits, Evidence, Floats]:
-        fits = Fits.stable(moments, prior)
-        return fits, Evidence.of(frames, fits, prior, weighing), weighing.share * fits.log_priors(prior)
-
-    fits, evidence, priors = assess(moments)
+    systems, emissions = fit(moments)
     while True:
-        found = evidence.posteriors(chain)
-        objective = sum(one.log_likelihood for one in found) + priors.sum() + _log_chain_prior(chain)
-        yield Estimate(fits, chain, float(objective))
+        # The E step: forward and backward over each sequence.
+        inside, first = in_blocks(emissions.inside, emissions.first, edges)
+        found = [
+            semimarkov.posteriors(chain.scores(inside[a:b], first[a:b]))
+            for a, b in pairwise(np.searchsorted(edges, steps.bounds))
+        ]
+        occupied = np.repeat(np.vstack([one.frames for one in found]), np.diff(edges), axis=0)
+        starts = np.zeros_like(occupied)
+        starts[edges[:-1]] = np.vstack([one.starts for one in found])
+        objective = sum(one.log_likelihood for one in found) + emissions.log_priors.sum() + chain.log_prior()
+        yield Estimate(systems, chain.stretched(grain), float(objective), occupied, starts)
 
-        shares = memberships(found)
-        new_fits, new_evidence, new_priors = assess(evidence.moments(*shares))
-        better = new_evidence.totals(*shares) + new_priors > evidence.totals(*shares) + priors
-        fits, evidence = fits.taking(new_fits, better), evidence.taking(new_evidence, better)
-        priors = np.where(better, new_priors, priors)
-
-        lengths = durations.complete_counts(
-            chain.durations,
-            np.sum([one.durations for one in found], axis=0),
-            np.sum([one.last_durations for one in found], axis=0),
+        # The M step. Shrinkage and stability make it inexact, so a class changes only for the better.
+        new_systems, new = fit(steps.expected(occupied, starts, prior.restarts, emissions.weights))
+        better = new.expected(occupied, starts) > emissions.expected(occupied, starts)
+        systems = systems.taking(new_systems, better)
+        emissions = _Emissions(*(np.where(better, *pair) for pair in zip(new, emissions, strict=True)))
+        firsts, moves, complete, cut_off = (
+            np.sum(counts, axis=0)
+            for counts in zip(
+                *((p.starts[0], p.transitions, p.durations, p.last_durations) for p in found), strict=True
+            )
         )
-        moves = np.sum([one.transitions for one in found], axis=0)
-        chain = _fit_chain(chain.durations, np.sum([one.starts[0] for one in found], axis=0), moves, lengths)
-
-
-def memberships(found: list[semimarkov.Posteriors]) -> tuple[Floats, Floats]:
-    """The (rows, classes) probabilities of being in a class and of starting it, over all the sequences."""
-    return np.vstack([one.frames for one in found]), np.vstack([one.starts for one in found])
-
-
-def _fit_chain(previous_durations: Floats, firsts: Floats, moves: Floats, lengths: Floats) -> Chain:
-    rows = np.vstack([firsts, moves]) + PRIOR_TRANSITIONS / len(firsts)
-    rows /= rows.sum(axis=1, keepdims=True)
-    return Chain(rows[0], rows[1:], durations.fit_durations(previous_durations, lengths))
-
-
-def _log_chain_prior(chain: Chain) -> float:
-    moves = np.log(chain.initial).sum() + np.log(chain.transition).sum()
-    return float(PRIOR_TRANSITIONS / len(chain.initial) * moves) + durations.log_prior(chain.durations)
+        chain = chain.refitted(firsts, moves, complete_counts(chain.durations, complete, cut_off))

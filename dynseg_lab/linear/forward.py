@@ -2,25 +2,27 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dynseg_lab.core.arrays import Floats, Ints, floats
+from dynseg_lab.core.arrays import Floats, Ints, floats, kernel
 from dynseg_lab.core.errors import InputError, check_count, check_number
 from dynseg_lab.core.intervals import Intervals
 from dynseg_lab.features.steps import excerpts
 from dynseg_lab.inputs import Data
-from dynseg_lab.linear import kernels
-from dynseg_lab.linear.identification import state_sequences
-from dynseg_lab.linear.prior import Prior, make_prior
+from dynseg_lab.linear import recursive
+from dynseg_lab.linear.identification import Prior, state_sequences
+from dynseg_lab.linear.prior import make_prior
+from dynseg_lab.linear.recursive import RunningSystem
 
 _CALIBRATION_STEPS = 800
 ACTIONS = ("waiting", "first window", "cut: unlikely", "cut: too long", "extended", "extended and updated")
+WAITING, FIRST, SURPRISED, TOO_LONG, EXTENDED, UPDATED = range(len(ACTIONS))
 
 
-@dataclass(frozen=True, eq=False)
-class Decisions:
+class Decisions(NamedTuple):
     """What the forward merge did as each frame arrived and completed a window of `min_length` frames.
 
     Attributes:
@@ -37,7 +39,60 @@ class Decisions:
     @property
     def opened(self) -> Ints:
         """The frames whose window began a new interval."""
-        return np.flatnonzero((self.actions >= kernels.FIRST) & (self.actions <= kernels.TOO_LONG))
+        return np.flatnonzero((self.actions >= FIRST) & (self.actions <= TOO_LONG))
+
+
+class Limits(NamedTuple):
+    l_min: int
+    l_max: int
+    merge_threshold: float
+    update_threshold: float
+
+
+class Growing(NamedTuple):
+    """The interval now growing: its frames, the steps that its system has seen, and those passed over."""
+
+    length: int = 0
+    n_steps: int = 0
+    n_unseen: int = 0
+
+
+@kernel
+def algorithm_1(
+    x: Floats, baseline: Floats, limits: Limits, interval: Growing, system: RunningSystem, made: Decisions
+) -> Growing:
+    """Slide a window of l_min frames along `x`, and write into `made` what is decided at each.
+
+    `baseline` is each step's log density under one system for all the data; it makes L free of units.
+    """
+    l_min, l_max, merge_threshold, update_threshold = limits
+    length, n_steps, n_unseen = interval
+    for t in range(l_min - 1, len(x)):
+        action = FIRST
+        if length:
+            L = 0.0
+            for u in range(t - l_min + 2, t + 1):
+                L += recursive.log_density(system, x, u, made.predictions[t]) - baseline[u]
+            L = made.likelihoods[t] = L / (x.shape[1] * (l_min - 1))
+            if merge_threshold > L:
+                action = SURPRISED
+            elif length >= l_max:
+                action = TOO_LONG
+            else:
+                action = UPDATED if update_threshold < L else EXTENDED
+        made.actions[t] = action
+        if action <= TOO_LONG:  # The window begins a new interval, which overlaps the last.
+            recursive.forget(system)
+            length, n_steps, n_unseen = l_min, 0, l_min - 1
+        else:
+            length, n_unseen = length + 1, min(n_unseen + 1, l_min - 1)
+        if action != EXTENDED:
+            for u in range(t - n_unseen + 1, t + 1):
+                recursive.add_step(system, x, u, n_steps)
+                n_steps += 1
+            recursive.estimate_noise(system, n_steps)
+            n_unseen = 0
+    return Growing(length, n_steps, n_unseen)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +121,10 @@ class ForwardMerger:
         prior: In place of the last two.
 
     Example:
-        >>> merger = ForwardMerger(earlier_states)
-        >>> for frame in camera:
-        ...     print(ACTIONS[merger.push(frame).actions[0]])
+        >>> frames = dl.datasets.simulate_switching("decays").values
+        >>> merger = ForwardMerger(frames, min_length=3)
+        >>> [ACTIONS[merger.push(frame).actions[0]] for frame in frames[:3]]
+        ['waiting', 'waiting', 'first window']
     """
 
     def __init__(
@@ -101,13 +157,8 @@ class ForwardMerger:
 
     def reset(self) -> None:
         """Begin a new sequence."""
-        n = len(self.prior.F)
-        self._recent: Floats = np.empty((0, n))
-        self._counters, self._matrices, self._means = (
-            np.zeros(3, np.int64),
-            np.zeros((3, n, n)),
-            np.zeros((2, n)),
-        )
+        self._recent: Floats = np.empty((0, len(self.prior.F)))
+        self._interval, self._system = Growing(), RunningSystem.under(self.prior)
 
     def push(self, frames: ArrayLike) -> Decisions:
         """Take the next frame (n,) or frames (k, n), and return a decision for each."""
@@ -115,21 +166,17 @@ class ForwardMerger:
         if new.ndim != 2 or new.shape[1] != n or not np.isfinite(new).all():
             raise InputError(f"Each frame must hold {n} finite numbers; got the shape {new.shape}.")
         x = floats(np.vstack([self._recent, new]))
-        lengths = np.array([self.min_length, self.max_length], np.int64)
-        thresholds = np.array([self.merge_threshold, self.update_threshold])
-        state = self._counters, self._matrices, self._means
-        made = np.zeros(len(x), np.int64), np.full(len(x), np.nan), np.full(x.shape, np.nan)
-        first_new = len(self._recent)
-        kernels.merge_forward(x, first_new, self._baseline(x), self.prior, lengths, thresholds, *state, *made)
+        limits = Limits(self.min_length, self.max_length, self.merge_threshold, self.update_threshold)
+        made = Decisions(np.full(len(x), WAITING), np.full(len(x), np.nan), np.full(x.shape, np.nan))
+        self._interval = algorithm_1(x, self._baseline(x), limits, self._interval, self._system, made)
         self._recent = x[1 - self.min_length :]
-        return Decisions(made[0][first_new:], made[1][first_new:], made[2][first_new:])
+        return Decisions._make(column[len(x) - len(new) :] for column in made)
 
     @property
     def system(self) -> tuple[Floats, Floats, Floats]:
         """F, g and Q of the interval now growing."""
-        F, Q = self._matrices[0].copy(), np.empty_like(self._matrices[0])
-        kernels.running_noise(self._matrices, self._counters[1], self.prior, Q)
-        return F, self._means[1] - F @ self._means[0], Q
+        F = self._system.F.copy()
+        return F, self._system.mean_after - F @ self._system.mean_before, self._system.Q.copy()
 
     def run(self, sequences: list[Floats]) -> ForwardMerge:
         """Merge whole sequences, each from a fresh start."""

@@ -7,7 +7,11 @@ import numpy as np
 from dynseg_lab import semimarkov
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.core.segmentation import Segmentation
-from dynseg_lab.semimarkov.durations import survival, uniform_durations
+from dynseg_lab.core.spans import is_last
+from dynseg_lab.semimarkov.durations import fit_durations, log_prior, survival, uniform_durations
+
+# Pseudo-counts shared by each row of the transition matrix: few, so that free runs keep to what was seen.
+PRIOR_TRANSITIONS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,30 @@ class Chain:
     def uniform(cls, n_classes: int, min_length: int, max_length: int) -> "Chain":
         even = np.full((n_classes, n_classes), 1 / n_classes)
         return cls(even[0], even, uniform_durations(n_classes, min_length, max_length))
+
+    @classmethod
+    def counted(
+        cls, segments: Segmentation, bounds: Ints, count: int, min_length: int, max_length: int
+    ) -> "Chain":
+        """The chain of `count` classes that counting in `segments` gives."""
+        labels, last = segments.labels, is_last(segments, bounds)
+        followed = np.flatnonzero(~last)
+        moves, lengths = np.zeros((count, count)), np.zeros((count, max_length))
+        np.add.at(moves, (labels[followed], labels[followed + 1]), 1)
+        lasted = np.clip(segments.lengths[followed], min_length, max_length)
+        np.add.at(lengths, (labels[followed], lasted - 1), 1)
+        firsts = np.bincount(labels[np.roll(last, 1)], minlength=count).astype(np.float64)
+        return cls.uniform(count, min_length, max_length).refitted(firsts, moves, lengths)
+
+    def refitted(self, firsts: Floats, moves: Floats, lengths: Floats) -> "Chain":
+        """The M step, from the counts of first classes, transitions and lengths."""
+        rows = np.vstack([firsts, moves]) + PRIOR_TRANSITIONS / len(firsts)
+        rows /= rows.sum(axis=1, keepdims=True)
+        return Chain(rows[0], rows[1:], fit_durations(self.durations, lengths))
+
+    def log_prior(self) -> float:
+        moves = np.log(self.initial).sum() + np.log(self.transition).sum()
+        return float(PRIOR_TRANSITIONS / len(self.initial) * moves) + log_prior(self.durations)
 
     def scores(self, inside: Floats, first: Floats) -> semimarkov.Scores:
         """The engine's tables, from (blocks, C) scores inside a segment and as its first block."""
@@ -64,6 +92,14 @@ class Chain:
             if stops[-1] >= n_steps:
                 return Segmentation(np.minimum(stops[1:], n_steps), np.array(labels))
             labels.append(_pick(next_class[labels[-1]], rng))
+
+
+def in_blocks(inside: Floats, first: Floats, edges: Ints) -> tuple[Floats, Floats]:
+    """Tables of steps, inside a segment and as its first, as tables of the blocks between `edges`."""
+    if len(edges) > len(inside):
+        return inside, first
+    blocks = np.add.reduceat(inside, edges[:-1])
+    return blocks, blocks + first[edges[:-1]] - inside[edges[:-1]]
 
 
 def _pick(cumulative: Floats, rng: np.random.Generator) -> int:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dynseg_lab.core.arrays import Floats, floats, kernel
+from dynseg_lab.core.arrays import Floats, floats
 from dynseg_lab.core.errors import InputError
 from dynseg_lab.inputs import Data, as_recordings
-from dynseg_lab.linear.kernels import whiten
 from dynseg_lab.linear.system import LinearSystem
 
 
@@ -46,24 +45,13 @@ def kalman_filter(
     spread = H @ system.Q @ H.T + R
     if not np.isfinite(spread).all() or np.linalg.matrix_rank(spread, hermitian=True) < m:
         raise InputError("H Q Hᵀ + R must be finite and invertible. Give a positive definite R.")
-    parts = system.F, system.g, system.Q, system.initial_mean, system.initial_covariance
-    F, g, Q, mean, covariance = map(floats, parts)
-    return Filtered(*_filter(y, F, g, Q, H, R, mean, covariance))
-
-
-@kernel
-def _filter(
-    y: Floats, F: Floats, g: Floats, Q: Floats, H: Floats, R: Floats, mean: Floats, covariance: Floats
-) -> tuple[Floats, Floats, Floats]:
-    predictions, states, log_densities = np.empty(y.shape), np.empty((len(y), len(F))), np.empty(len(y))
+    predictions, states, log_densities = np.empty(y.shape), np.empty((len(y), n)), np.empty(len(y))
+    mean, covariance = system.initial_mean, system.initial_covariance
     for t in range(len(y)):
-        root = H @ covariance @ H.T + R
-        constant = whiten(root)
-        predictions[t] = H @ mean
+        predictions[t], root = H @ mean, np.linalg.inv(np.linalg.cholesky(H @ covariance @ H.T + R))
         surprise, gain = root @ (y[t] - predictions[t]), root @ H @ covariance
-        log_densities[t] = constant - 0.5 * (surprise @ surprise)
+        log_densities[t] = np.log(np.diag(root) / np.sqrt(2 * np.pi)).sum() - surprise @ surprise / 2
         states[t] = mean + gain.T @ surprise
-        mean = F @ states[t] + g
-        covariance = F @ (covariance - gain.T @ gain) @ F.T + Q
-        covariance = (covariance + covariance.T) / 2
-    return predictions, states, log_densities
+        mean = system.F @ states[t] + system.g
+        covariance = system.F @ (covariance - gain.T @ gain) @ system.F.T + system.Q
+    return Filtered(predictions, states, log_densities)

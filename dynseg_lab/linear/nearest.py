@@ -1,19 +1,18 @@
-"""Nearest merge (Algorithm 2, equations 8 to 11): pool the two closest systems until one is left."""
+"""Nearest merge (Algorithm 2, equations 7 to 11): pool the two closest systems until one is left."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dynseg_lab.core.arrays import Floats, Ints, floats
+from dynseg_lab.core.arrays import Floats, Ints, floats, kernel
 from dynseg_lab.core.errors import InputError, check_count
 from dynseg_lab.core.intervals import Intervals, owners
 from dynseg_lab.inputs import Data
-from dynseg_lab.linear import kernels
-from dynseg_lab.linear.fits import Fits
 from dynseg_lab.linear.forward import forward_merge
-from dynseg_lab.linear.identification import state_sequences
-from dynseg_lab.linear.moments import Frames
-from dynseg_lab.linear.prior import Prior, make_prior
+from dynseg_lab.linear.identification import Prior, identify_each, state_sequences
+from dynseg_lab.linear.likelihood import coefficients, flattened
+from dynseg_lab.linear.prior import make_prior
+from dynseg_lab.linear.statistics import Moments, Steps
 
 MAX_INTERVALS = 3000
 
@@ -136,44 +135,76 @@ def nearest_merge(
     if prior.offset:
         mean = np.vstack(sequences).mean(axis=0)
         sequences = [x - mean for x in sequences]
-    return build_tree(
-        Frames(sequences), intervals, prior, preset != "paper" if weighted is None else weighted
-    )
+    prior = prior if weighted is None else replace(prior, by_size=bool(weighted))
+    return merge_tree(Steps.of(sequences), intervals, prior)
 
 
-def build_tree(frames: Frames, intervals: Intervals, prior: Prior, weighted: bool) -> MergeTree:
+def merge_tree(steps: Steps, intervals: Intervals, prior: Prior) -> MergeTree:
     if len(intervals) > MAX_INTERVALS:
         raise InputError(
             f"Got {len(intervals):,} intervals to merge; the limit is {MAX_INTERVALS:,}. "
             "Raise max_length, lower merge_threshold, or use part of the data."
         )
-    moments = interval_moments(frames, intervals, np.arange(len(intervals)), prior)
-    pairs, costs, spread, history = merge_down(moments, floats(intervals.lengths), prior, bool(weighted), 1)
-    return MergeTree(intervals, pairs, costs, np.append([np.nan, 0.0], spread[::-1]), history)
+    return MergeTree(
+        intervals, *algorithm_2(interval_moments(steps, intervals, prior), intervals.lengths, prior)
+    )
 
 
-def merge_down(
-    moments: Floats, sizes: Floats, prior: Prior, weighted: bool, keep: int
-) -> tuple[Ints, Floats, Floats, Floats]:
-    """Algorithm 2 until `keep` systems are left. `moments` and `sizes` are pooled in place.
+def interval_moments(steps: Steps, intervals: Intervals, prior: Prior) -> Moments:
+    shift = steps.bounds[intervals.sequences]
+    moments = steps.of_intervals(shift + intervals.starts, shift + intervals.stops, prior.restarts)
+    return moments.placed(prior.position_weight)
 
-    Returns each merge's pair and cost, H(N) before each merge, and `MergeTree.history`.
+
+def algorithm_2(moments: Moments, lengths: Ints, prior: Prior) -> tuple[Ints, Floats, Floats, Floats]:
+    """Merge the two closest systems, pool their intervals and identify again, until one is left.
+
+    `moments` are pooled in place. Returns the fields of a `MergeTree` that follow its intervals.
     """
-    count, total, coefficients = len(moments), sizes.sum(), Fits.of(moments, prior).coefficients()
-    cross = moments @ coefficients.T
-    own = np.diag(cross).copy()
-    divergence = (own[:, None] - cross) / sizes[:, None]
-    distance = (divergence + divergence.T) / 2
-    history, merges = np.vstack([distance, np.zeros((count - keep, count))]), np.empty((count - keep, 4))
-    for merge in range(count - keep):
-        merges[merge] = first, *_ = kernels.pool_closest(distance, sizes, weighted, moments)
-        coefficients[first] = Fits.of(moments[first : first + 1], prior).coefficients()
-        kernels.measure_from(first, moments, coefficients, own, sizes, distance)
-        history[count + merge] = distance[first]
-    return merges[:, :2].astype(np.int64), merges[:, 2].copy(), merges[:, 3] / total**2, history
+    count, sizes = len(moments), floats(lengths).copy()
+    data, systems = flattened(moments), coefficients(identify_each(moments, prior))
+    log_L = data @ systems.T  # [i, j] is equation 7: the intervals of i under system j
+    own = np.diag(log_L).copy()
+    distance = distances(own[:, None], log_L, sizes[:, None], own, log_L.T, sizes)
+    pairs, costs, H = np.empty((count - 1, 2), np.int64), np.empty(count - 1), np.zeros(count + 1)
+    history = np.vstack([distance, np.empty((count - 1, count))])
+    for merge in range(count - 1):
+        i, j, costs[merge], H[count - merge] = closest_pair(distance, sizes, prior.by_size)
+        pairs[merge] = i, j
+        for pooled in (moments.steps, moments.starts, data, sizes):
+            pooled[i], pooled[j] = pooled[i] + pooled[j], 0
+        systems[i] = coefficients(identify_each(moments[i : i + 1], prior))
+        there, back = systems @ data[i], data @ systems[i]
+        own[i] = there[i]
+        distance[i] = distance[:, i] = distances(own[i], there, sizes[i], own, back, np.maximum(sizes, 1))
+        distance[i, i] = 0
+        history[count + merge] = distance[i]
+    H[0] = np.nan
+    return pairs, costs, H, history
 
 
-def interval_moments(frames: Frames, intervals: Intervals, groups: Ints, prior: Prior) -> Floats:
-    shift = frames.edges[intervals.sequences]
-    starts, stops = (shift - (-steps // frames.grain) for steps in (intervals.starts, intervals.stops))
-    return frames.of_spans(starts, stops, groups, prior)
+def distances(L_ii: Floats, L_ij: Floats, n_i: Floats, L_jj: Floats, L_ji: Floats, n_j: Floats) -> Floats:
+    """Equations 8 and 9, from the log-likelihoods L_ij of system i's n_i frames under system j.
+
+    KL(i‖j) = (L_ii − L_ij) / n_i, and Dist(i, j) is the mean of both directions.
+    """
+    return ((L_ii - L_ij) / n_i + (L_jj - L_ji) / n_j) / 2
+
+
+@kernel
+def closest_pair(distance: Floats, sizes: Floats, by_size: bool) -> tuple[int, int, float, float]:
+    """The closest two of the systems that have frames, their cost, and equation 10:
+
+    H(N) = Σ P(i) P(j) Dist(i, j) over i < j, where P is a system's share of the frames.
+    """
+    first, second, lowest, H, total = 0, 0, np.inf, 0.0, 0.0
+    for i in range(len(sizes)):
+        total += sizes[i]
+        for j in range(i + 1, len(sizes) if sizes[i] else 0):
+            if sizes[j]:
+                product = sizes[i] * sizes[j] * distance[i, j]
+                H += product
+                scale = sizes[i] + sizes[j] if by_size else sizes[i] * sizes[j]
+                if product < lowest * scale or second == 0:
+                    first, second, lowest = i, j, product / scale
+    return first, second, lowest, H / total**2

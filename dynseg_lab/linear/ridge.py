@@ -61,3 +61,47 @@ class Ridge:
             middle = (low + high) / 2
             low, high = (middle, high) if self.radius(middle) > limit else (low, middle)
         return high
+
+
+@dataclass(frozen=True, eq=False)
+class StepPairs:
+    """X₀ᵀ and X₁ᵀ, less their means if there is an offset."""
+
+    before: Floats
+    after: Floats
+    before_mean: Floats
+    after_mean: Floats
+    firsts: Floats
+    ridge: Ridge
+
+    @classmethod
+    def of(cls, sequences: list[Floats], offset: bool) -> "StepPairs":
+        before, before_mean = _centred(np.vstack([x[:-1] for x in sequences]), offset)
+        after, after_mean = _centred(np.vstack([x[1:] for x in sequences]), offset)
+        firsts = np.array([x[0] for x in sequences])
+        return cls(before, after, before_mean, after_mean, firsts, Ridge.from_steps(before, after))
+
+    def offset(self, F: Floats) -> Floats:
+        return self.after_mean - F @ self.before_mean
+
+    def noise(self) -> Floats:
+        """The free fit's residual covariance; where the fit is exact, the size of the steps stands in."""
+        residuals = self.after - self.before @ self.ridge.matrix(0).T
+        scatter = residuals.T @ residuals
+        spare = max(len(residuals) - len(self.ridge.power) - 1, 0)
+        diagonal = (np.diag(scatter) + 1e-3 * mean_squares(self.after - self.before)) / (spare + 1e-3)
+        return (scatter + np.diag(diagonal)) / (spare + 1)
+
+
+def _centred(states: Floats, centre: bool) -> tuple[Floats, Floats]:
+    if not centre:
+        return states, np.zeros(states.shape[1])
+    # Taking the first frame off first leaves a constant channel at exactly zero.
+    shifted = states - states[0]
+    return shifted - shifted.mean(axis=0), states[0] + shifted.mean(axis=0)
+
+
+def mean_squares(values: Floats) -> Floats:
+    """Mean squares; a channel that never moves borrows a sliver of the others'."""
+    squares = np.mean(values**2, axis=0)
+    return np.where(squares > 0, squares, 1e-6 * (squares.max() or 1.0))

@@ -1,11 +1,12 @@
 """One linear dynamical system (equation 1)."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dynseg_lab.core.arrays import Floats, Ints, floats, kernel
+from dynseg_lab.core.arrays import Bools, Floats, floats
 from dynseg_lab.core.errors import InputError, check_count
 
 
@@ -50,25 +51,50 @@ class LinearSystem:
         start = floats(x0)
         if start.shape != self.g.shape:
             raise InputError(f"x0 must have the shape {self.g.shape}; got {start.shape}.")
-        drive = floats(np.tile(self.g, (n_frames, 1)))
-        return run_systems(floats(self.F[None]), np.zeros(n_frames, np.int64), drive, start, np.inf)
+        states = [start]
+        with np.errstate(over="ignore", invalid="ignore"):  # Watching a system explode is a lesson.
+            for _ in range(n_frames - 1):
+                states.append(self.F @ states[-1] + self.g)
+        return np.array(states)
 
 
-@kernel
-def run_systems(matrices: Floats, labels: Ints, drive: Floats, start: Floats, reach: float) -> Floats:
-    """x₀ = start, then xₜ = matrices[labels[t]] xₜ₋₁ + drive[t], drawn back to within `reach` of 0."""
-    states = drive.copy()
-    n = len(start)
-    for i in range(n):
-        states[0, i] = start[i]
-    for t in range(1, len(states)):
-        for i in range(n):
-            for j in range(n):
-                states[t, i] += matrices[labels[t], i, j] * states[t - 1, j]
-        square = 0.0
-        for i in range(n):
-            square += states[t, i] ** 2
-        if square > reach**2:
-            for i in range(n):
-                states[t, i] *= reach / np.sqrt(square)
-    return states
+class Systems(NamedTuple):
+    """C systems at once: each field of `LinearSystem`, stacked. With several lags, F is (C, n, lags · n)."""
+
+    F: Floats
+    g: Floats
+    Q: Floats
+    delta: Floats
+    initial_mean: Floats
+    initial_covariance: Floats
+
+    @classmethod
+    def of(cls, systems: list[LinearSystem]) -> "Systems":
+        return cls(*(np.array([getattr(system, name) for system in systems]) for name in cls._fields))
+
+    def taking(self, other: "Systems", classes: Bools) -> "Systems":
+        """These systems, with `other`'s in `classes`."""
+        return Systems(*(np.where(classes, new.T, old.T).T for old, new in zip(self, other, strict=True)))
+
+    def one_by_one(self) -> list[LinearSystem]:
+        """With several lags, a state is that many steps, the latest first."""
+        _, n, m = self.F.shape
+        # Earlier steps are only copied. A trace of noise keeps the covariances positive definite.
+        lags, copied = m // n, np.diag(np.arange(m) >= n) * 1e-12
+        return [
+            LinearSystem(
+                np.array(F, order="C"),
+                np.pad(g, (0, m - n)),
+                np.pad(Q, (0, m - n)) + copied,
+                float(delta),
+                np.tile(mean, lags),
+                np.tile(spread, (lags, lags)) + copied,
+            )
+            for F, g, Q, delta, mean, spread in zip(companion(self.F), *self[1:], strict=True)
+        ]
+
+
+def companion(matrices: Floats) -> Floats:
+    """(C, n, lags · n) as the square matrices that also pass each step down to the next lag."""
+    count, n, m = matrices.shape
+    return np.concatenate([matrices, np.broadcast_to(np.eye(m - n, m), (count, m - n, m))], axis=1)

@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 from sklearn.base import BaseEstimator
 
 from dynseg_lab.core.errors import InputError
-from dynseg_lab.models import records
 from dynseg_lab.models.file import Tree, read_model, write_model
 
 
@@ -48,11 +47,11 @@ class Segmenter(BaseEstimator):
 
     def _to_arrays(self) -> Tree:
         """All that was fitted, under the names of the file format."""
-        return records.plain({k: v for k, v in vars(self).items() if k.endswith("_") and k[0] != "_"})
+        raise NotImplementedError
 
     def _from_arrays(self, fitted: Tree) -> None:
         """The reverse of `_to_arrays`."""
-        vars(self).update(records.built(fitted))
+        raise NotImplementedError
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "segmentations_"):

@@ -1,15 +1,16 @@
 """What a proposer is given, and what it gives back."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.core.segmentation import Segmentation
-from dynseg_lab.core.spans import bounds_of
+from dynseg_lab.core.spans import bounds_of, runs
+from dynseg_lab.features.steps import coarsen, excerpts
 
 PHASES, BOUTS = LEVELS = "phases", "bouts"
 
@@ -22,12 +23,18 @@ class Problem:
         sequences: (frames, n) unit-free features of each recording.
         n_classes: None leaves the count to the search.
         shortest, longest: Limits on a segment, in frames.
+        most_lags: From how many earlier steps a class may predict the next. None leaves that open.
+        video: Whether the features are those of pixels, in which light and pose change more than lips do.
+        merge_settings: Arguments of `linear.forward_merge`, for the proposer that runs the paper's merges.
     """
 
     sequences: list[Floats]
     n_classes: int | None = None
     shortest: int | None = None
     longest: int | None = None
+    most_lags: int | None = None
+    video: bool = False
+    merge_settings: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def values(self) -> Floats:
@@ -38,6 +45,27 @@ class Problem:
     def bounds(self) -> Ints:
         return bounds_of(self.sequences)
 
+    def in_steps(self, stride: int) -> "Problem":
+        """The same problem with each `stride` frames averaged into one."""
+        shortest = self.shortest and max(2, -(-self.shortest // stride))
+        longest = self.longest and max(2, shortest or 2, self.longest // stride)
+        sequences = [coarsen(x, stride) for x in self.sequences]
+        return replace(self, sequences=sequences, shortest=shortest, longest=longest)
+
+    def centred(self) -> "Problem":
+        """With each recording's own mean taken off."""
+        return replace(self, sequences=[x - x.mean(axis=0) for x in self.sequences])
+
+    def excerpted(self, most: int) -> "Problem":
+        """This problem if it has at most `most` frames, and otherwise evenly spread excerpts of it."""
+        return self if self.bounds[-1] <= most else replace(self, sequences=excerpts(self.sequences, most))
+
+    def n_runs(self, segments: Segmentation) -> int:
+        return len(runs(segments, self.bounds))
+
+    def mean_run(self, segments: Segmentation) -> float:
+        return segments.n_frames / self.n_runs(segments)
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -45,10 +73,12 @@ class Candidate:
 
     Attributes:
         proposer: Its source, in words.
+        gain: The log-likelihood that it gains over one class, beyond chance; 0 until that is measured.
     """
 
     segments: Segmentation
     proposer: str
+    gain: float = 0.0
 
     @property
     def n_classes(self) -> int:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.cluster import hierarchy, vq
+from scipy.spatial import distance
 
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.search.constants import KMEANS_ROUNDS, MOST_POINTS_FOR_WARD
@@ -34,6 +35,12 @@ class WardTree:
     def kmeans(self, count: int) -> Ints:
         """The cut, improved by k-means. It needs no random start."""
         return kmeans(self.points, centres_of(self.points, self.cut(count)))
+
+
+def average_linkage(points: Floats, factors: Floats, counts: list[int]) -> list[Ints]:
+    """Each point's cluster at each of `counts`, with the squared distance of each pair times its factor."""
+    tree = hierarchy.average(distance.pdist(points) * np.sqrt(distance.squareform(factors, checks=False)))
+    return [hierarchy.fcluster(tree, count, "maxclust").astype(np.int64) - 1 for count in counts]
 
 
 def kmeans(points: Floats, centres: Floats, rounds: int = KMEANS_ROUNDS) -> Ints:

@@ -8,6 +8,132 @@ MOST_POINTS_FOR_WARD = 600
 KMEANS_ROUNDS = 10
 """The model refines the result anyway."""
 
+FEW_PER_CLASS = 8
+"""Intervals per class under which sizes say little. Ward's method, which likes clusters of one size, then
+splits a common activity by person before it tells two rare ones apart; average linkage does not."""
+
+SAME_RECORDING = 1.5
+"""A factor on squared distances within a recording, which cannot come from the person or the sensor."""
+
+# How much is looked at
+
+PHASE_STEPS, PHASE_VALUES = 12_000, 100_000
+"""Enough to see each brief class hundreds of times. Longer data is searched in excerpts."""
+
+BOUT_STEPS, MOST_BLOCKS = 200_000, 8000
+"""The same for bouts, which need long excerpts and are cut between blocks of steps."""
+
+PHASES_FINER = 4
+"""A brief class needs this many times more steps than the stride rule gives a lasting one."""
+
+# Proposers of phases
+
+PHASE_COUNTS = (2, 3, 4, 5, 6, 7, 8, 10)
+"""The counts that are tried when none is given."""
+
+SURPLUS = 1.5
+"""With a count given, this many times as many are also proposed, and merged down. That parts two similar
+classes which k-means would join while it splits a third."""
+
+VELOCITY_WEIGHTS = (1.5, 2.5, 4.0)
+"""Of the velocity against the state in k-means. Under 1, lips are sorted by pose and not by direction."""
+
+SETTLED = 0.25
+"""A movement has ended when its speed is down to this share of its peak."""
+
+WINDOW_BLOCKS = (4, 2, 8, 16)
+"""A third of the window over which departures are averaged, in steps; the likeliest first."""
+
+MERGE_LENGTH, MERGE_INTERVALS = 6, 150
+"""l_min of the forward merge, and how many of its intervals the nearest merge sees."""
+
+# The proposer of bouts
+
+LAGGED_SIZE, FEWEST_LAGS = 16, 5
+"""Few channels are stacked with their lags over one period, up to this many values, so that a cycle is one
+cloud. With more channels there are too few lags to span it, and the channels show the cycle by themselves."""
+
+SLOPE_WEIGHT, MEAN_WEIGHT = 0.5, 2.0
+"""What the spread of velocities, and the mean posture, count for beside the spread of postures."""
+
+VARIANCE_FLOOR, SHORT_FLOOR = 0.03, 0.4
+"""Variance added in every direction, and per dimension and step. Without it, the quietest directions decide,
+and a little noise changes the answer."""
+
+STEPS_PER_DIMENSION = 2.5
+"""The shortest interval whose covariance can be measured."""
+
+BLOCKS_PER_INTERVAL = (12.7, 10.1, 8.0)
+"""Three steps of 2^(1/3) in scale, after which the blocks are halved."""
+
+PLATEAU = 1.3
+"""Scales at which a cut gains within this factor of the least hold nothing but noise."""
+
+CHANCE_PER_RUN, CHANCE_PER_CLASS = 0.5, 2.0
+"""What a run and a class gain on noise, in units of what an arbitrary cut does."""
+
+MOST_BOUT_CLASSES = 20
+"""The largest count that is tried when none is given."""
+
+# Refinement
+
+ROUNDS, FINALISTS = 3, 4
+"""Every candidate is re-segmented once, and the best few this many more times."""
+
+MOST_LAGS, LARGEST_STATE, LAG_GAIN = 3, 24, 0.02
+"""Of phases. A further lag must gain this many nats per step and dimension."""
+
+SHORTEST_SHARE = 0.25
+"""The shortest segment, as a share of the mean run. It keeps refinement at the candidate's time scale."""
+
+PRIOR_SPREAD_OF_F = 0.15
+"""How far an entry of a class's F is expected to lie from the pooled one. Left free, F explains opening
+and closing with one oscillation."""
+
+TAIL_DEVIATIONS, SHARED_SHAPE = 1.5, 0.4
+"""See `linear.tempering.Tempering`: where the heavy tail begins, and how much of Q's shape is pooled."""
+
+EVIDENCE_PER_BOUT = 12.0
+"""The nats by which a bout may favour its class. Its steps are not independent."""
+
+BLOCKS_PER_BOUT, BOUT_LENGTHS = 30, (0.2, 2.0)
+"""The resolution of a bout's duration, and the shortest and longest segment as shares of the mean run."""
+
+# Selection
+
+RUN_POWER, CLASS_SHARE = 0.15, 0.025
+"""See `selection.penalised_score`."""
+
+DOUBT = 2.0
+"""Nats per channel that the classes must gain besides, since the folds share their luck."""
+
+PLACES_PER_RUN = 20
+"""Placing a boundary more finely than this adds no luck to speak of, and is not charged for."""
+
+SHARING_POWER = 2.0
+"""How hard a candidate for video is marked down for classes that keep to one clip."""
+
+LEVEL_POWER = 0.5
+"""The same power between phases and bouts. At 0 phases always win, and at 1 a random mixture of them does."""
+
+BOUT_ADVANTAGE = 1.4
+"""Phases are fitted to the very prediction that judges them, and bouts also to posture."""
+
+STRONG_BOUTS = 0.25
+"""Bouts that gain this many nats per step and dimension are so clear that phases are not tried."""
+
+PERIODIC, LONGEST_CYCLE = 0.5, 64
+"""An autocorrelation above this, within so many steps, marks a steady cycle."""
+
+FOLLOWS_RECORDINGS = 0.5
+"""The share of the classes' entropy that the recording explains, above which they describe recordings."""
+
+OFFSET_SHARE = 0.02
+"""Recordings whose means differ by less than this share of the variance are not worth centring."""
+
+HELD_OUT_PRIORS = (5.0, 50.0, 500.0)
+"""In steps. Strong differences want a weak prior and faint ones a strong one, so the test tries each."""
+
 # Distinct actions, for GP-HSMM. `benchmarks/gp_hsmm.py proposers` measures what each proposer earns.
 
 OUTLINE_PHASES = 8

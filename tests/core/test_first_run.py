@@ -9,7 +9,12 @@ from dynseg_lab.cli.console import Console
 from dynseg_lab.core.first_run import COMPILING, announce_compiling
 from dynseg_lab.widgets.runner import Runner
 
-PROGRAM = "import dynseg_lab as dl; print(dl.identify([4, 2, 1.0], delta=0).rollout([8], 2).round(3)[1, 0])"
+PROGRAM = """
+import numpy as np
+from dynseg_lab.linear.nearest import closest_pair
+
+print(closest_pair(1 - np.eye(2), np.ones(2), False)[:2])
+"""
 
 
 def python(*arguments, **variables):
@@ -19,7 +24,7 @@ def python(*arguments, **variables):
 
 def test_only_the_first_run_compiles_and_it_says_so_once(tmp_path):
     first, second = (python("-c", PROGRAM, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
-    assert first.stdout == second.stdout == "4.0\n"
+    assert first.stdout == second.stdout == "(0, 1)\n"
     assert first.stderr == COMPILING + "\n" and not second.stderr
 
 

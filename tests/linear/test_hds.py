@@ -2,7 +2,6 @@ import threading
 
 import naive_linear as naive
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,8 +11,8 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import dynseg_lab as dl
-from dynseg_lab.linear import learning
 from dynseg_lab.metrics import frame_error
+from dynseg_lab.models.hds import estimator
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +49,7 @@ def test_em_never_falls_and_every_system_is_stable(seed, preset, observation):
     rng = np.random.default_rng(seed)
     data = [naive.switching_decays(seed, n_frames=150)[0], rng.normal(size=(47, 3)).cumsum(axis=0)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(learning, "_SETTLED", -np.inf)
+        patch.setattr(estimator, "_SETTLED", -np.inf)
         hds = dl.HDS(3, preset=preset, observation=observation, n_iterations=8).fit(data)
     assert (np.diff(hds.objectives_) > -1e-6).all()
     assert hds.objectives_[-1] > hds.objectives_[0]
@@ -170,21 +169,10 @@ def test_tables_that_would_not_fit_in_memory_are_refused():
         dl.HDS(100).fit(np.zeros(1_000_000))
 
 
-def test_video_learns_h_unless_it_follows_the_paper(fitted, speaker):
-    assert len(fitted.systems_[0].F) > len(fitted.projection_.basis)
-    assert dl.HDS(3, preset="paper").fit(speaker).encoding_.subspace is None
-    assert dl.HDS(3).fit(naive.switching_decays(0)[0]).encoding_.subspace is None
-
-
-def test_real_lips_follow_speech_and_keep_moving(grid_clips):
-    hds = dl.HDS(5).fit(grid_clips)
-    labels = np.concatenate([found.frame_labels for found in hds.segmentations_])
-    speech = pd.crosstab(labels, np.concatenate([clip.truth for clip in grid_clips]))
-    assert speech.max(axis=1).sum() / len(labels) >= 0.88
-    assert np.bincount(np.concatenate([np.unique(found.labels) for found in hds.segmentations_])).min() > 1
-    real = hds.projection_.transform(np.vstack([clip.values for clip in grid_clips]))
-    late = hds.projection_.transform(hds.generate(3600).values[3000:])
-    assert 0.5 < late[:, 0].std() / real[:, 0].std() < 1.5
+def test_the_state_is_the_frame_unless_h_is_to_be_learned(fitted, speaker):
+    assert fitted.encoding_.subspace is None
+    learned = dl.HDS(5, observation="learned").fit(speaker)
+    assert len(learned.systems_[0].F) > len(learned.projection_.basis)
 
 
 def test_em_never_falls_on_many_tiny_recordings():

@@ -8,9 +8,12 @@ from scipy.linalg import subspace_angles
 import dynseg_lab as dl
 from dynseg_lab import linear
 from dynseg_lab.features import fit_projection
-from dynseg_lab.linear.fits import Fits
-from dynseg_lab.linear.moments import Frames
+from dynseg_lab.linear import likelihood
+from dynseg_lab.linear.identification import identify_each
 from dynseg_lab.linear.prior import make_prior
+from dynseg_lab.linear.statistics import Steps
+from dynseg_lab.linear.system import Systems
+from dynseg_lab.linear.tempering import Tempering
 
 seeds = st.integers(0, 10**6)
 
@@ -80,14 +83,33 @@ def test_kalman_likelihood_is_the_joint_gaussian(seed, n, m, frames):
 def test_second_moments_give_the_kalman_likelihood(seed, n):
     sequences = walks(seed, 2, 15, n)
     system, prior = dl.identify(sequences), make_prior(sequences, "paper")
-    moments = Frames(sequences).of_spans(np.array([3, 15]), np.array([9, 22]), np.array([0, 0]), prior)
-    expected = sum(
-        linear.kalman_filter(system, y).log_likelihood for y in (sequences[0][3:9], sequences[1][:7])
+    steps, systems = Steps.of(sequences), Systems.of([system])
+    moments = steps.of_intervals(np.array([3, 15]), np.array([9, 22]), prior.restarts).pooled(
+        np.array([0, 0])
     )
-    steps = np.column_stack([system.g, system.Q, system.F])
-    starts = np.column_stack([system.initial_mean, system.initial_covariance])
-    fits = Fits(np.array([steps]), np.array([starts]), np.zeros(1))
-    assert fits.coefficients()[0] @ moments[0] == pytest.approx(expected)
+    each = [linear.kalman_filter(system, y).log_likelihood for y in (sequences[0][3:9], sequences[1][:7])]
+    assert likelihood.coefficients(systems)[0] @ likelihood.flattened(moments)[0] == pytest.approx(sum(each))
+    inside, first, _ = likelihood.log_densities(steps, systems, True, Tempering())
+    assert first[3, 0] + inside[4:9].sum() == pytest.approx(each[0])
+
+
+@given(seeds, st.integers(1, 5), st.sampled_from(["default", "paper"]))
+def test_the_batched_form_is_equation_5(seed, n, preset):
+    (x,) = walks(seed, 1, 30, n)
+    prior = make_prior([x], preset)
+    found = identify_each(Steps.of([x]).of_intervals(np.array([0]), np.array([30]), True), prior)
+    for ours, expected in zip(found, naive.batch_fit(x[:-1], x[1:], prior), strict=False):
+        np.testing.assert_allclose(ours[0], expected, atol=1e-7)
+    if preset == "paper":
+        np.testing.assert_allclose(found.F[0], dl.identify(x, delta=prior.delta, offset=False).F, atol=1e-9)
+
+
+def test_only_a_step_that_is_wild_among_its_neighbours_counts_for_less():
+    x = np.random.default_rng(0).normal(size=(400, 4)) * np.repeat([1, 30], 200)[:, None]
+    x[100] = 30
+    weights = Tempering(errors=np.eye(4, 9)).robust_weights(x)
+    assert weights[100] < 0.01
+    assert np.mean(weights[215:] == 1) > 0.99
 
 
 def test_subspace_identification_finds_h_and_a_hidden_velocity():

@@ -7,8 +7,9 @@ from scipy.cluster.hierarchy import is_valid_linkage
 from scipy.spatial.distance import pdist, squareform
 
 from dynseg_lab import InputError, linear
-from dynseg_lab.linear import moments
 from dynseg_lab.linear.prior import make_prior
+
+pytestmark = pytest.mark.oracle
 
 seeds, presets = st.integers(0, 10**6), st.sampled_from(["default", "paper"])
 
@@ -102,14 +103,6 @@ def test_the_map_keeps_distances_and_its_bearing():
     np.testing.assert_allclose(squareform(pdist(tree.coordinates(2)[firsts])) ** 2, tree.distances(2))
     turned = tree.coordinates(5)[:, ::-1] + 3
     np.testing.assert_allclose(tree.coordinates(5, turned), turned, atol=1e-8)
-
-
-def test_long_data_gives_the_same_tree_in_blocks(monkeypatch):
-    x = states(4, 400)
-    whole = linear.nearest_merge(x)
-    monkeypatch.setattr(moments, "_KEPT_VALUES", 0)
-    monkeypatch.setattr(moments, "_BATCH_VALUES", 0)
-    np.testing.assert_allclose(linear.nearest_merge(x).H[1:], whole.H[1:])
 
 
 def test_intervals_outside_the_data_are_refused():

@@ -9,7 +9,7 @@ from bokeh.layouts import column
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.linear import ForwardMerge
-from dynseg_lab.linear.kernels import EXTENDED, FIRST, SURPRISED, TOO_LONG, UPDATED, WAITING
+from dynseg_lab.linear.forward import EXTENDED, FIRST, SURPRISED, TOO_LONG, UPDATED, WAITING
 from dynseg_lab.plots import theme
 from dynseg_lab.plots.animation import Animation
 from dynseg_lab.plots.images import ImageGrid

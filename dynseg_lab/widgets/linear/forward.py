@@ -11,7 +11,7 @@ from dynseg_lab.core.recording import Recording
 from dynseg_lab.core.wording import counted
 from dynseg_lab.inputs import Data
 from dynseg_lab.linear import ForwardMerge, forward_merge
-from dynseg_lab.linear.kernels import SURPRISED, TOO_LONG
+from dynseg_lab.linear.forward import SURPRISED, TOO_LONG
 from dynseg_lab.plots.linear.concatenated import Concatenated
 from dynseg_lab.plots.linear.forward_merge import HIGHEST, LOWEST, ForwardMergePlot
 from dynseg_lab.plots.signed_log import short_number, squash, unsquash

@@ -1,18 +1,20 @@
-"""How much each step's evidence counts when classes are chosen."""
+"""How much each step's likelihood counts when classes compete. The paper has the plain likelihood."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from dynseg_lab.core.arrays import Floats
-from dynseg_lab.features.steps import shifted, trust
-from dynseg_lab.linear.prior import Prior
+from dynseg_lab.features.steps import shifted
 
-_TAIL_DEVIATIONS, _SHARED_SHAPE = 1.5, 0.4
+# Saved models predict with these three, so they belong to the file format. A squared error this many times
+# the median of those around it is past what a Gaussian gives, in one dimension too.
+_WILD, _AROUND, _LEAST_USUAL = 6.0, 21, 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Weighing:
+class Tempering:
     """The default is the plain likelihood.
 
     Attributes:
@@ -48,24 +50,12 @@ class Weighing:
         excess = np.maximum((peaks - densities) / self.tail, 1.0)
         return densities + self.tail * (excess - 1 - np.log(excess)), 1 / excess
 
-    def trust(self, observations: Floats) -> Floats:
+    def robust_weights(self, observations: Floats) -> Floats:
         """Each step's weight, from 0 to 1, before `share`."""
         if self.errors is None or len(observations) < 2:
             return np.ones(len(observations))
         white = shifted(observations, np.array([0, -1]))[1:] @ self.errors[:, :-1].T + self.errors[:, -1]
-        return np.append(1.0, trust(white))
-
-
-def wary_of_glitches(sequences: list[Floats], prior: Prior) -> Weighing:
-    """The weighing that measures errors by the prior's first-order system."""
-    mean = np.vstack(sequences).mean(axis=0)
-    errors = np.column_stack([np.eye(len(mean)), -prior.F, prior.F @ mean - mean])
-    return Weighing(errors=np.linalg.solve(np.linalg.cholesky(prior.noise), errors))
-
-
-def wary_of_noise(prior: Prior) -> Weighing:
-    """The weighing with a tail past the usual errors, and part of the pooled noise's shape."""
-    n = len(prior.noise)
-    return Weighing(
-        tail=n / 2 + _TAIL_DEVIATIONS * np.sqrt(n / 2), shape=prior.noise, shape_share=_SHARED_SHAPE
-    )
+        squares = np.mean(white**2, axis=1)
+        usual = median_filter(squares, _AROUND, mode="reflect")
+        limit = _WILD * (1 + 2 / white.shape[1]) * (usual + _LEAST_USUAL * np.median(usual)) + 1e-6
+        return np.append(1.0, (limit / np.maximum(squares, limit)) ** 2)
