@@ -207,6 +207,7 @@ class Panel(ipywidgets.VBox):
             self._inside.depth = depth + 1
             try:
                 with ExitStack() as held:
+                    held.enter_context(self.status.hold_sync())  # released last: the figures go first
                     for view in self.views:
                         held.enter_context(view.hold())
                     action()

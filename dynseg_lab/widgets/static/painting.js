@@ -34,6 +34,10 @@ function adaptBokeh(Bokeh) {
   });
 }
 
+// A task of its own, ahead of the kernel's further messages where the browser can arrange that.
+const urgently = () =>
+  globalThis.scheduler?.postTask(() => {}, { priority: "user-blocking" }) ?? new Promise((resolve) => setTimeout(resolve));
+
 // Paints plots as soon as their data is set. Left alone they wait for up to two screen refreshes, which
 // merges frames. All go in one task, or the browser would draw the page again between two of them.
 class Painter {
@@ -42,7 +46,7 @@ class Painter {
   }
 
   nextTurn() {
-    return (this.turn ??= new Promise((resolve) => setTimeout(resolve)).then(() => (this.turn = null)));
+    return (this.turn ??= urgently().then(() => (this.turn = null)));
   }
 
   adopt(view) {
