@@ -23,7 +23,8 @@ def read_utf8(path: Path, most_bytes: int, kind: str) -> bytes:
         content = text.encode(errors="replace")
     if b"\0" in content:
         raise InputError(f"{path.name} is not {kind}. Save it as text in UTF-8.")
-    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
+    # Replacing one byte is much quicker than replacing the pair.
+    return content.replace(b"\r", b"" if b"\n" in content[:-1] else b"\n")
 
 
 class Lines:
