@@ -76,7 +76,7 @@ def _check_extent(path: Path) -> None:
 def _section(lines: Lines, part: str | None, name: str) -> tuple[Ints, tuple[str, ...]]:
     """The lines of the one table to read that are not blank, and a note if the file has other tables."""
     numbers = np.arange(len(lines))
-    blank = lines.where(numbers, lambda line: _BLANK.fullmatch(line) is not None, starting='\t\n ,;|"\x1a')
+    blank = lines.where(numbers, lambda line: _BLANK.fullmatch(line) is not None, starting='\t\n\r ,;|"\x1a')
     numbers = numbers[~blank]
     if not len(numbers):
         raise InputError(f"{name} is empty.")

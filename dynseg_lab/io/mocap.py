@@ -12,7 +12,7 @@ from dynseg_lab.core.limits import MAX_TABLE_BYTES, check_file, check_size
 from dynseg_lab.inputs.table import Table, distinct, points_table
 from dynseg_lab.io.formats import library_for, refusing
 from dynseg_lab.io.parts import choose_part, part_note
-from dynseg_lab.io.text import read_utf8
+from dynseg_lab.io.text import read_text
 
 # A C3D file lists among its points the outputs of a body model, which are no places.
 _MODEL_OUTPUTS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")
@@ -57,7 +57,7 @@ def read_c3d(path: Path, part: str | None) -> Table:
 
 def read_bvh(path: Path) -> Table:
     """Every channel that the hierarchy declares, in the file's order and units."""
-    text = read_utf8(path, MAX_TABLE_BYTES, "a BVH file").decode()
+    text = read_text(path, MAX_TABLE_BYTES, "a BVH file")
     with refusing(path, "BVH file", "Export it again"):
         hierarchy, frame_time, motion = re.split(
             r"Frame Time:\s*(\S+)", text, maxsplit=1, flags=re.IGNORECASE

@@ -15,7 +15,7 @@ _BLOCK = 1 << 20
 
 
 def read_utf8(path: Path, most_bytes: int, kind: str) -> bytes:
-    """A file in UTF-8, UTF-16 or Windows-1252, as UTF-8 with plain line ends. `kind` is what it should be."""
+    """A file in UTF-8, UTF-16 or Windows-1252, as UTF-8 with LF or CRLF. `kind` is what it should be."""
     check_file(path, most_bytes)
     content = path.read_bytes()
     if not content.isascii():
@@ -23,8 +23,12 @@ def read_utf8(path: Path, most_bytes: int, kind: str) -> bytes:
         content = text.encode(errors="replace")
     if b"\0" in content:
         raise InputError(f"{path.name} is not {kind}. Save it as text in UTF-8.")
-    # Replacing one byte is much quicker than replacing the pair.
-    return content.replace(b"\r", b"" if b"\n" in content[:-1] else b"\n")
+    return content if content.find(b"\n", 0, -1) >= 0 else content.replace(b"\r", b"\n")
+
+
+def read_text(path: Path, most_bytes: int, kind: str) -> str:
+    """As `read_utf8`, as text with plain line ends."""
+    return read_utf8(path, most_bytes, kind).decode().replace("\r", "")
 
 
 class Lines:
@@ -38,6 +42,8 @@ class Lines:
             [at + np.flatnonzero(self._bytes[at : at + _BLOCK] == ord("\n")) for at in blocks]
         )
         self._starts = np.append(0, self._stops[:-1] + 1)
+        while (returns := self._bytes[self._stops - 1] == ord("\r")).any():
+            self._stops -= returns
 
     def __len__(self) -> int:
         return len(self._stops)
@@ -57,7 +63,7 @@ class Lines:
         breaks = np.flatnonzero((np.diff(numbers) > 1) | padded[:-1])
         starts = self._starts[numbers[np.append(0, breaks + 1)]].tolist()
         stops = self._stops[numbers[np.append(breaks, -1)]].tolist()
-        if len(starts) == 1 and not padded[-1] and not self._content[stops[0] :].strip(b"\n"):
+        if len(starts) == 1 and not padded[-1] and not self._content[stops[0] :].strip(b"\r\n"):
             stream = io.BytesIO(self._content)  # shares the memory
             stream.seek(starts[0])
             return stream

@@ -11,7 +11,7 @@ import numpy as np
 from dynseg_lab.core.limits import MAX_WORDS_BYTES, check_file
 from dynseg_lab.inputs.table import distinct
 from dynseg_lab.io.formats import refusing
-from dynseg_lab.io.text import read_utf8
+from dynseg_lab.io.text import read_text
 
 Entries = list[tuple[float, float, str]]
 Tiers = dict[str, Entries]
@@ -22,7 +22,7 @@ _PRAAT_TOKEN = re.compile(r'"((?:[^"]|"")*)"|!.*|\[\d*\]|(?<![^\s=])([+-]?[\d.]+
 
 
 def textgrid_tiers(path: Path) -> Tiers:
-    text = read_utf8(path, MAX_WORDS_BYTES, "a TextGrid text file").decode()
+    text = read_text(path, MAX_WORDS_BYTES, "a TextGrid text file")
     found = (match for match in _PRAAT_TOKEN.finditer(text) if match.lastindex)
     tokens = (match[2] or match[1].replace('""', '"') for match in found)
     titles, tiers = [], []

@@ -7,7 +7,7 @@ from typing import Any
 from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.limits import MAX_WORDS_BYTES
 from dynseg_lab.io.formats import refusing
-from dynseg_lab.io.text import read_utf8
+from dynseg_lab.io.text import read_text
 from dynseg_lab.io.tiers import Entries, Tiers
 
 _GRID_TICKS_PER_SECOND = 25_000
@@ -16,7 +16,7 @@ _GRID_TICKS_PER_SECOND = 25_000
 def subtitle_tiers(path: Path) -> Tiers:
     import pysubs2
 
-    text = read_utf8(path, MAX_WORDS_BYTES, "a file of subtitles").decode()
+    text = read_text(path, MAX_WORDS_BYTES, "a file of subtitles")
     with refusing(path, "file of subtitles", "Export it again as SRT or VTT"):
         if text.strip() not in ("", "WEBVTT") and "-->" not in text:
             raise ValueError("no cues")
@@ -30,7 +30,7 @@ def subtitle_tiers(path: Path) -> Tiers:
 
 def whisper_tiers(path: Path) -> Tiers:
     """The tier "segments", and "words" if the file has their times."""
-    text = read_utf8(path, MAX_WORDS_BYTES, "JSON").decode()
+    text = read_text(path, MAX_WORDS_BYTES, "JSON")
     advice = "It needs segments or words, each with a start, an end and a text"
     with refusing(path, "transcript in Whisper's JSON", advice):
         content = json.loads(text)
@@ -67,9 +67,7 @@ def _timed(items: list[dict[str, Any]], last: float | None) -> Entries:
 
 def grid_tiers(path: Path) -> Tiers:
     rows = [
-        line.split()
-        for line in read_utf8(path, MAX_WORDS_BYTES, "an alignment").decode().splitlines()
-        if line.strip()
+        line.split() for line in read_text(path, MAX_WORDS_BYTES, "an alignment").splitlines() if line.strip()
     ]
     if not all(len(row) == 3 and (row[0] + row[1]).isdecimal() for row in rows):
         raise InputError(f"{path.name} is not a GRID alignment, whose lines are like '23750 29500 bin'.")

@@ -24,6 +24,7 @@ SAME_AS_CLEAN = {
     "spaces after commas": CLEAN.replace(",", ", "),
     "BOM": "\ufeff" + CLEAN,
     "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CRCRLF": CLEAN.replace("\n", ",\r\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "Windows code page": EUROPEAN.encode("cp1252"),
