@@ -67,7 +67,8 @@ def _html(widget: Any, folder: Path) -> str:
 
 
 def _control(widget: Any) -> str:
-    label, value = escape(getattr(widget, "description", "")), getattr(widget, "value", "")
+    label = escape(getattr(widget, "description", ""))
+    value: Any = getattr(widget, "value", "")
     if isinstance(widget, _SLIDERS):
         place = math.log(value, widget.base) if hasattr(widget, "base") else value
         track = f'<input type="range" min="{widget.min}" max="{widget.max}" step="any" value="{place}">'

@@ -63,6 +63,9 @@ def test_installed_product_segments_and_opens_the_course(origin, browser, tmp_pa
     subprocess.run(command, cwd=desk, env=os.environ | UNACTIVATED, check=True)
     assert {path.name for path in (desk / "out").iterdir()} >= {"segments.csv", "model.dynseg", "report.html"}
 
+    if origin == "wheel":  # the book takes the manual from the package
+        assert list((tmp_path / "environment").glob("lib/*/site-packages/dynseg_lab/docs/lecturers.md"))
+
     lab = Lab(browser, desk / "dynseg-lab-course")
     with serving([program, *lab.options], lab.port, desk, **UNACTIVATED):
         lessons = sorted(path.name for path in lab.folder.glob("*.ipynb"))
