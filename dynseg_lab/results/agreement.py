@@ -107,8 +107,8 @@ class Agreement:
         whose = f" of {self.agent}" * bool(self.agent)
         if self.against == "words":
             return (
-                f"Against the words, the classes{whose} misname {self.error:.3f} of the spoken frames if "
-                f"each stands for its commonest word; always guessing one word misnames {self.baseline:.3f}."
+                f"Against the words: frame error {self.error:.3f} if each class{whose} stands for its "
+                f"commonest word (one class for all: {self.baseline:.3f}). Silence is left out."
             )
         paired = " Classes are paired with labels as in training." * (self.learned is not None)
         unlabelled = self.counts[:, -1].sum() / self.counts.sum()

@@ -100,6 +100,11 @@ def entry(request, command):
     return Entry(method, command if way == "shell" else None)
 
 
+@pytest.fixture(autouse=True)
+def no_figures(monkeypatch):
+    monkeypatch.setattr(report, "figures_for", lambda _: [])
+
+
 @pytest.fixture
 def no_report(monkeypatch):
     """The report takes longer than these fits, so tests that cannot affect it leave it out."""

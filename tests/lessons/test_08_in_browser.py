@@ -194,7 +194,11 @@ def test_a_project_survives_a_reload_a_restart_and_a_move_and_a_take_survives_th
         bench.download("Download project").save_as(project := tmp_path / "mine.dynseg-project")
         expected = work()
 
-        page.reload()
+        # As under Voilà, the reloaded page has no widgets and runs the cell anew.
+        page.command("notebook:clear-all-cell-outputs")
+        page.save_and_reload()
+        page.await_kernel()
+        run_again("dynseg-workbench")
         assert work() == expected
 
         Bench(page).step("Data")
