@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -31,6 +31,11 @@ class Method(StrEnum):
 class Preset(StrEnum):
     DEFAULT = "default"
     PAPER = "paper"
+
+
+class Level(StrEnum):
+    PHASES = "phases"
+    BOUTS = "bouts"
 
 
 class Export(StrEnum):
@@ -100,6 +105,9 @@ def segment(
         Method | None, Option(help="[default: coupled for interaction folders, else hds]")
     ] = None,
     classes: Annotated[int | None, Option(metavar="N", help="How many classes.  [default: chosen]")] = None,
+    level: Annotated[
+        Level | None, Option(help="The phases of a cycle, or bouts of many cycles.  [default: chosen]")
+    ] = None,
     min_length: Annotated[int | None, Option(metavar="N", help="Shortest segment, in frames.")] = None,
     max_length: Annotated[int | None, Option(metavar="N", help="Longest segment, in frames.")] = None,
     preset: Annotated[Preset, Option(help="'paper' is the method exactly as published.")] = Preset.DEFAULT,
@@ -130,7 +138,8 @@ def segment(
     options = dict(locals())
     from dynseg_lab.cli import segmenting
 
-    parameters = {"n_classes": classes, "min_length": min_length, "max_length": max_length}
+    parameters: dict[str, Any] = {"n_classes": classes, "min_length": min_length, "max_length": max_length}
+    parameters |= {"level": level.value} if level else {}
     segmenting.segment(options, parameters | {"preset": preset.value, "random_state": seed})
 
 
@@ -178,6 +187,9 @@ def generate(
     ] = None,
     noise: Annotated[float | None, Option(min=0, help="0 is none, and 1 all of the fitted noise.")] = None,
     speed: Annotated[float | None, Option(help="2 moves twice as fast.")] = None,
+    speaker: Annotated[
+        str | None, Option(metavar="NAME|N", help="Who moves: a recording's name, or its position from 0.")
+    ] = None,
     words: Annotated[str | None, Option(help="For a coupled model: the words to answer.")] = None,
     scale: Annotated[int, Option(min=1, max=40, help="Enlarge a movie by this factor.")] = 8,
     seed: Seed = 0,
@@ -185,7 +197,7 @@ def generate(
     """Let a fitted model move by itself, or answer some words."""
     from dynseg_lab.cli import generating
 
-    options = {"n_frames": frames, "classes": classes, "noise": noise, "speed": speed}
+    options = {"n_frames": frames, "classes": classes, "noise": noise, "speed": speed, "speaker": speaker}
     generating.run(
         model, out, {name: value for name, value in options.items() if value is not None}, words, scale, seed
     )

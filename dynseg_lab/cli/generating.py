@@ -32,9 +32,9 @@ def run(
 
 def _generate(model: Any, options: dict[str, Any], words: str | None, seed: int) -> Recording:
     if hasattr(model, "respond"):
-        if words is None or options:
+        if words is None or options.keys() - {"speaker"}:
             raise InputError('A coupled model answers words. Give only --words, as in --words "red up".')
-        return model.respond(words)
+        return model.respond(words, **options)
     if not hasattr(model, "generate"):
         raise InputError(f"A {type(model).__name__} cannot generate. Fit one with --method hds.")
     if words is not None:
@@ -44,6 +44,8 @@ def _generate(model: Any, options: dict[str, Any], words: str | None, seed: int)
         if not labels or not all(label.isdecimal() for label in labels):
             raise InputError(f"--classes takes class numbers, as in 0,2,1; got {options['classes']!r}.")
         options = options | {"classes": [int(label) for label in labels]}
+    if options.get("speaker", "").isdecimal():
+        options = options | {"speaker": int(options["speaker"])}
     check_count("seed", seed, least=0)
     return model.generate(**options, random_state=seed)
 

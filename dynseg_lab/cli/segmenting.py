@@ -27,7 +27,7 @@ Options = Mapping[str, Any]
 def segment(options: Options, parameters: dict[str, Any]) -> None:
     """Fit a model with `parameters`, and then each NAME=VALUE of ``--set``."""
     method = options["method"] or ("coupled" if all(map(is_interaction, options["files"])) else "hds")
-    model = getattr(dl, _MODELS[method])(**parameters)
+    model = getattr(dl, _MODELS[method])().set_params(**parameters)
     for setting in options["settings"] or ():
         name, equals, value = setting.partition("=")
         if not equals or name not in model.get_params():

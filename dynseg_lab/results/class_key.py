@@ -22,14 +22,11 @@ class ClassKey:
         names: Those that the user gave.
         changes: The merges and splits, in order.
         pairings: By agent, if the training data had true labels.
-        channels, fps: Those of the training recordings, if they had names and a rate.
     """
 
     names: dict[int, str] = field(default_factory=dict)
     changes: tuple[ClassChange, ...] = ()
     pairings: dict[str, Pairing] = field(default_factory=dict)
-    channels: tuple[str, ...] = ()
-    fps: float | None = None
 
     def save_with(self, model: Any, path: str | os.PathLike[str]) -> None:
         with replacing(path) as draft:
@@ -49,8 +46,6 @@ class ClassKey:
                 _by_class(saved["names"]),
                 tuple(ClassChange(*change) for change in saved["changes"]),
                 {agent: Pairing(_by_class(own), most) for agent, (own, most) in saved["pairings"].items()},
-                tuple(saved["channels"]),
-                saved["fps"],
             )
         except (zipfile.BadZipFile, ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(f"The class names in {path} are damaged. Export the model again.") from error

@@ -19,7 +19,7 @@ from dynseg_lab.core.recording import Recording
 from dynseg_lab.core.results import ClassNames, Results, SegmentTrack, class_name, one_line, piece_of, tracks
 from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.inputs import Data, agents_of, as_items
-from dynseg_lab.inputs.convert import resample, same_rate
+from dynseg_lab.inputs.convert import NO_RATE, resample, same_rate
 from dynseg_lab.io.segments import segments_table
 from dynseg_lab.models.base import load
 from dynseg_lab.results import sentences, tables
@@ -76,8 +76,7 @@ class Result:
                 exports link to a video.
             tier: Which tier of those transcripts, such as "phones".
         """
-        if not hasattr(model, "segmentations_"):
-            raise InputError(f"This {type(model).__name__} is not fitted yet. Call fit first.")
+        _check_fitted(model)
         takes = _takes(data, files, tier)
         stopped = bool(getattr(model, "cancelled_", False))
         return cls(model, takes, _parts(model.segmentations_, takes), stopped=stopped)
@@ -101,7 +100,8 @@ class Result:
             model, key = model.model, model.key
         elif isinstance(model, str | os.PathLike):
             model, key = load(model), ClassKey.beside_model(model)
-        takes = [_as_in_training(take, key) for take in _takes(data, files, tier)]
+        _check_fitted(model)
+        takes = [_as_in_training(take, model) for take in _takes(data, files, tier)]
         parts = _parts(model.predict([take.item for take in takes]), takes)
         result = cls(model, takes, parts, key.names, trained=key)
         for change in key.changes:
@@ -154,7 +154,8 @@ class Result:
     @cached_property
     def suggested_names(self) -> dict[int, str]:
         """The model's own words for its classes. Those that repeat get their class's number."""
-        names = dict(enumerate(map(one_line, getattr(self.model, "class_names_", ()))))
+        names = dict(enumerate(map(one_line, self.model.class_names_)))
+        names = {label: name for label, name in names.items() if name != str(label)}
         for change in self.changes if names else ():
             both = (names.get(change.into), names.get(change.label))
             names[change.into] = " + ".join(dict.fromkeys(filter(None, both)))
@@ -203,7 +204,9 @@ class Result:
             return max(int(track.segmentation.lengths.max()) for track in tracks(model.segmentations_))
         if name == "n_components" and hasattr(model, "projection_"):
             return len(model.projection_.basis)
-        value = getattr(model, f"{name}_", getattr(getattr(model, "forward_", None), name, None))
+        value = (
+            getattr(model.forward_, name) if name.endswith("threshold") else getattr(model, f"{name}_", None)
+        )
         return float(f"{value:.3g}") if isinstance(value, float) else value if np.isscalar(value) else None
 
     # In words
@@ -371,12 +374,8 @@ class Result:
     @property
     def key(self) -> ClassKey:
         """What `of_prediction` takes over. A prediction hands on the pairing that it was given."""
-        names, first = dict(self.given_names), self.takes[0].item
-        if self.trained is not None:
-            return replace(self.trained, names=names, changes=self.changes)
-        pairings = {agent: score.pairing for agent, score in self.scores.items()}
-        channels = tuple(map(str, first.channels)) if isinstance(first, Recording) else ()
-        return ClassKey(names, self.changes, pairings, channels, self.fps)
+        own = {agent: score.pairing for agent, score in self.scores.items()}
+        return ClassKey(dict(self.given_names), self.changes, self.trained.pairings if self.trained else own)
 
     def save_model(self, path: FilePath) -> None:
         """Write the model together with its `key`. ``dl.load`` opens the file like any model."""
@@ -419,6 +418,11 @@ class Result:
         return replace(self, edits=(*self.edits, edit))
 
 
+def _check_fitted(model: Any) -> None:
+    if not hasattr(model, "segmentations_"):
+        raise InputError(f"This {type(model).__name__} is not fitted yet. Call fit first.")
+
+
 def _takes(data: Data, files: Iterable[FilePath], tier: str | None) -> list[Take]:
     if isinstance(data, list) and data and isinstance(data[0], Take):
         return data
@@ -449,20 +453,18 @@ def _parts(segmentations: Results, takes: Sequence[Take]) -> list[Marked]:
     return list(map(Marked.untouched, named))
 
 
-def _as_in_training(take: Take, key: ClassKey) -> Take:
-    if not isinstance(recording := take.item, Recording):
+def _as_in_training(take: Take, model: Any) -> Take:
+    if not isinstance(recording := take.item, Recording) or hasattr(model, "agents_"):
         return take
-    if (
-        not recording.bodies
-        and key.channels != recording.channels
-        and set() < set(key.channels) <= set(recording.channels)
-    ):
-        values = recording.values[:, [recording.channels.index(name) for name in key.channels]]
-        note = f"Only the model's {len(key.channels)} channels are used, in its order."
-        recording = replace(recording, values=values, channels=key.channels, notes=(*recording.notes, note))
-    if key.fps and not same_rate(recording.fps, key.fps):
-        (recording,) = resample(recording, key.fps)
+    channels = tuple(model.channels_)
+    if not recording.bodies and set() < set(channels) < set(recording.channels):
+        values = recording.values[:, [recording.channels.index(name) for name in channels]]
+        note = f"Only the model's {len(channels)} channels are used."
+        recording = replace(recording, values=values, channels=channels, notes=(*recording.notes, note))
+    if recording.has_rate and model.fps_ != NO_RATE and not same_rate(recording.fps, model.fps_):
+        (recording,) = resample(recording, model.fps_)
     if recording is take.item:
         return take
-    new_notes = recording.notes[len(take.item.notes) :]
-    return replace(Take.of(recording, take.file), words=take.words, notes=(*take.notes, *new_notes))
+    notes = (*take.notes, *recording.notes[len(take.item.notes) :])
+    kept: dict[str, Any] = {"words": take.words, "on_its_files_clock": take.on_its_files_clock}
+    return replace(Take.of(recording, take.file), notes=notes, **kept)

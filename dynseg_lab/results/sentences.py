@@ -45,7 +45,7 @@ def notes(result: "Result") -> list[str]:
         "The rules are those of the training data.": has_rules and predicted,
         "The model was saved with no pairing of classes and labels, so the best one is used.": unpaired,
     }
-    own = ["In training: " * predicted + note for note in getattr(result.model, "notes_", ())]
+    own = ["In training: " * predicted + note for note in result.model.notes_]
     return [*result.remarks, *(note for note, applies in ours.items() if applies), *own]
 
 

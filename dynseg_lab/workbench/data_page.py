@@ -81,8 +81,8 @@ class DataPage(ipywidgets.VBox):
         self.path = controls.text("", placeholder="or a path, such as takes/*.mp4", width=220)
         self.example = controls.choice("", [_NO_EXAMPLE, *EXAMPLES])
         self.adding = controls.toggle("add to these", tooltip="New files join those already loaded")
-        self.options = ReadOptions(guarded, self._set_option)
-        self.columns, self.fields = self.options.columns, self.options.fields
+        self.read_options = ReadOptions(guarded, self._set_option)
+        self.columns, self.fields = self.read_options.columns, self.read_options.fields
         self.editor = BoxEditor(guarded, self._set_boxes, self._draw_preview)
         self.listing, self._camera = FileList(guarded(lambda key: self.remove(Path(key)))), Camera()
         self._caption = controls.Note().add_class("soft")
@@ -90,8 +90,8 @@ class DataPage(ipywidgets.VBox):
         self._preview_box = box("bench-column", LiveView(self._preview.figure))
         upload = Upload("Upload files", guarded(self.load_uploads))
         sources = controls.row(upload, self._camera, self.path, self.example, self.adding)
-        understood = box("bench-column", self.listing, self._caption, self.options)
-        body = box("bench-split", understood, self.options.columns_box, self.editor)
+        understood = box("bench-column", self.listing, self._caption, self.read_options)
+        body = box("bench-split", understood, self.read_options.columns_box, self.editor)
         super().__init__([sources, body, self._preview_box, projects])
         responses: dict[Any, Callable[[str], None]] = {
             self.path: lambda text: self.load_files(typed_paths(text)) if text.strip() else None,
@@ -279,7 +279,7 @@ class DataPage(ipywidgets.VBox):
         takes = self.dataset.takes if self.dataset else []
         crowded = [take.file for take in takes if take.file and any("face=N" in note for note in take.notes)]
         self.editor.show(self.files, attempt.video, crowded)
-        self.options.show(self.files, attempt.titles, attempt.reasons)
+        self.read_options.show(self.files, attempt.titles, attempt.reasons)
         controls.set_visible(self.adding, self.files is not None)
         self._draw_preview()
 

@@ -99,6 +99,7 @@ _THRESHOLDS = tuple(step / 4 for step in range(-12, 9))
 
 SETTINGS = {
     "n_classes": Setting("classes", tuple(range(2, 31)), "How many kinds of movement to find."),
+    "level": Setting("level", ("phases", "bouts"), "The phases of a cycle, or bouts of many cycles."),
     "min_length": Setting(
         "shortest", _ladder(2, 600), "The shortest segment. Raise it against flicker.", True
     ),
@@ -120,7 +121,7 @@ SETTINGS = {
     "n_restarts": Setting("restarts", tuple(range(1, 9)), "Chains to run; the likeliest is kept."),
     "random_state": Setting("seed", tuple(range(10)), "A result that changes with it is not to be trusted."),
 }
-MAIN_SETTINGS = ("n_classes", "min_length", "max_length")
+MAIN_SETTINGS = ("n_classes", "level", "min_length", "max_length")
 
 
 @cache

@@ -47,27 +47,28 @@ class TunePage(ipywidgets.VBox):
         pins[0].layout.margin = "2px 2px 2px auto"
         self._saved, self._anew = controls.Note(), controls.button("Fit a new model")
         self._anew.on_click(guarded(lambda _: fit_anew()))
-        self._settings = box("bench-controls", *self.parameter_controls.values())
-        super().__init__(
-            [controls.row(self.model, self.more, self._saved, self._anew, take, *pins), self._settings]
+        level = self.parameter_controls["level"]
+        self._settings = box(
+            "bench-controls", *(own for own in self.parameter_controls.values() if own is not level)
         )
+        self._choices = box("bench-choices", self.model, level, self.more)
+        self._run: BenchRun | None = None
+        super().__init__([controls.row(self._choices, self._saved, self._anew, take, *pins), self._settings])
         self.model.observe(lambda _: self._offer_settings(), "value")
         self.more.observe(lambda _: self._arrange(), "value")
         self._offer_settings()
         self.show_saved_model(None)
 
     def show_run(self, run: BenchRun) -> None:
-        for name in settings_of(run.model_name):
-            # `run` may be older than the control, whose own value is then the one to show.
-            used = None if name in run.settings else run.result.used(name)
-            self.parameter_controls[name].show_used(used, run.dataset.fps)
+        self._run = run
+        self._arrange()
 
     def show_saved_model(self, path: Path | None) -> None:
         """A saved model takes the place of the settings."""
         self._saved.say(f"Labelling with the saved {path.name}. Nothing is fitted." if path else "")
         for widget in (self._saved, self._anew):
             controls.set_visible(widget, path is not None)
-        for widget in (self.model, self.more, self._settings):
+        for widget in (self._choices, self._settings):
             controls.set_visible(widget, path is None)
 
     def _offer_settings(self) -> None:
@@ -77,8 +78,11 @@ class TunePage(ipywidgets.VBox):
         self._arrange()
 
     def _arrange(self) -> None:
-        own = settings_of(self.model.value)
+        own, run = settings_of(self.model.value), self._run
         for name, control in self.parameter_controls.items():
-            control.set_visible(
-                name in own and (name in (*MAIN_SETTINGS, self.more.value) or control.value is not None)
-            )
+            visible = name in own and (name in (*MAIN_SETTINGS, self.more.value) or control.value is not None)
+            control.set_visible(visible)
+            # A model may have to work to tell what it used, so it is asked only for what is in view.
+            if visible and run is not None and name in settings_of(run.model_name):
+                # `run` may be older than the control, whose own value is then the one to show.
+                control.show_used(None if name in run.settings else run.result.used(name), run.dataset.fps)

@@ -1,12 +1,14 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pympi
 import pytest
+from markupsafe import escape
 from praatio import textgrid
 from support import unavailable
 
@@ -58,6 +60,7 @@ def test_from_a_video_to_exports_and_generated_lips(command):
     )
     assert len(dl.read_recording("out/my_talk.segments.mp4", box="frame")) == len(talk.images)
     assert Path("out/report.html").read_text("utf-8").count('src="data:image/png') >= 3
+    assert "segments in 3 classes" in command("predict", "out", "my talk.mp4")
     command("generate", "out/model.dynseg", "--out", "lips.mp4", "--frames", 40, "--scale", 2)
     lips = dl.read_recording("lips.mp4", box="frame")
     assert len(lips) == 40
@@ -133,6 +136,26 @@ def test_the_report_draws_offline_and_keeps_text_as_text(tmp_path):
         assert markup in page.inner_text("h1")
         assert markup in page.inner_text("table")
         assert (page.evaluate("window.ran"), problems) == (None, [])
+
+
+def test_the_level_is_asked_for_and_told_with_the_models_notes(command, game):
+    for level in ("phases", "bouts"):
+        printed = command("segment", "game/performer.motion.csv", "--level", level)
+        model, page = dl.load("dynseg-out/model.dynseg"), Path("dynseg-out/report.html").read_text("utf-8")
+        assert model.level_ == level and f"level: {level}" in printed and f"level: {level}" in page
+        assert model.notes_ and all(note in printed and str(escape(note)) in page for note in model.notes_)
+
+
+def test_generate_can_choose_the_speaker(command):
+    clip = dl.datasets.synthetic_speaker()
+    people = [replace(clip, name="light"), replace(clip, name="dark", values=clip.values * 0.5)]
+    dl.HDS(5).fit(people).save("two.dynseg")
+    brightness = {}
+    for speaker in ("light", "dark", "1"):
+        command("generate", "two.dynseg", "--speaker", speaker, "--frames", 20, "--scale", 1)
+        brightness[speaker] = next(dl.video.iter_frames("generated.mp4")).upright.mean()
+    assert brightness["1"] == brightness["dark"] < 0.7 * brightness["light"]
+    assert "'light'" in command("generate", "two.dynseg", "--speaker", "nobody", fails=True)
 
 
 def labelled_table(path, seed, **more):

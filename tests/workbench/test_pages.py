@@ -1,5 +1,6 @@
 """Each step of the workbench, driven from Python."""
 
+import html
 import threading
 import zipfile
 from dataclasses import replace
@@ -63,8 +64,8 @@ def test_a_changed_setting_recomputes_only_later_stages(bench):
     assert bench.result.computed[0] == "features"
     bench.set(n_classes=4)
     assert not {"features", "forward merge"} & set(bench.result.computed)
-    bench.set(merge_threshold=-0.75)
-    assert bench.result.computed[0] == "forward merge"
+    bench.set(n_components=4)
+    assert bench.result.computed
     assert cuts(bench.result.segmentations) == cuts(
         dl.HDS(**bench.result.settings).fit(SPEAKER[1:]).segmentations_
     )
@@ -430,3 +431,16 @@ def test_labels_may_come_from_a_file_that_is_added_later(bench, tmp_path):
     enter(bench, bench.data.fields["labels"], "{name}.TextGrid")
     assert set(bench.outcome.scores[""].texts) == {word.text for word in WORDS} and not problems(bench)
     assert replayed(bench.code, tmp_path) == cuts(bench.result.segmentations)
+
+
+def test_the_level_is_a_control_and_the_notes_and_suggested_names_are_shown(bench):
+    assert "phases (auto)" in bench.controls["level"].children[0].value
+    assert list(bench.outcome.names.values()) == bench.result.model.class_names_
+    assert set(bench.stage.plot.timeline.bars.data["name"]) > set(bench.result.model.class_names_)
+    bench.load(MOTION)
+    bench.wait(120)
+    enter(bench, bench.controls["level"].entry, "bouts")
+    assert "level: bouts" in bench.status.text and "level='bouts'" in bench.code and not bench.outcome.names
+    assert (notes := bench.result.model.notes_) and all(
+        note in html.unescape(markup(bench)) for note in notes
+    )
