@@ -91,7 +91,8 @@ def steady_period(sequences: list[Floats], likeness: float, longest: int) -> int
     """The lag, up to `longest`, at which the data comes back to a correlation above `likeness`; else 0."""
     x = np.vstack(excerpts(sequences, _STEPS_FOR_PERIOD))
     x = x - x.mean(axis=0)
-    products = np.array([np.vdot(x[lag:], x[: len(x) - lag]) for lag in range(min(longest, len(x) // 3) + 1)])
+    power = np.sum(np.abs(np.fft.rfft(x, len(x) + longest, axis=0)) ** 2, axis=1)
+    products = np.fft.irfft(power, len(x) + longest)[: min(longest, len(x) // 2) + 1]
     peaks = find_peaks(products / (products[0] or 1.0), height=likeness, prominence=likeness)[0]
     return int(peaks[0]) if len(peaks) else 0
 

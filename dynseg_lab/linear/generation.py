@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from dynseg_lab.core.arrays import Floats, Ints, floats, kernel
 from dynseg_lab.core.errors import InputError, check_count
@@ -41,39 +40,13 @@ def follow_script(script: Segmentation, n_steps: int, stride: int) -> Segmentati
     return steps.relabelled(np.tile(script.labels, rounds[-1] + 1))
 
 
-class Territory(NamedTuple):
-    """Where a generated state may go. Stable systems can diverge by taking turns, or drift off the data.
-
-    Attributes:
-        reach: Its greatest distance from the origin.
-        landmarks, radius: (k, n) states that were seen, and its greatest distance from the nearest one.
-            A fast move may stray by a third of its step, for few frames are ever caught on the way.
-    """
-
-    reach: float
-    landmarks: Floats
-    radius: float
-
-    @classmethod
-    def near(cls, landmarks: Floats, reach: float) -> "Territory":
-        """No farther from the `landmarks`, if there are any, than they usually are from each other."""
-        if len(landmarks) < 2:
-            return cls(float(reach), floats(landmarks), np.inf)
-        gaps = KDTree(landmarks).query(landmarks, [2])[0]
-        return cls(float(reach), floats(landmarks), float(np.median(gaps)))
-
-
 def run_script(
-    systems: Systems,
-    script: Segmentation,
-    start: Floats,
-    shocks: Floats,
-    restarts: bool,
-    territory: Territory,
+    systems: Systems, script: Segmentation, start: Floats, shocks: Floats, restarts: bool, reach: float
 ) -> Floats:
     """The state at each step, from (steps, n) white `shocks`.
 
-    Unless a segment `restarts` from its initial state, it takes over the last one.
+    Unless a segment `restarts` from its initial state, it takes over the last one. Stable systems can still
+    diverge by taking turns, so the state is kept within `reach` of the origin.
     """
     labels, drive = script.frame_labels, np.empty_like(shocks)
     for c in range(len(systems.F)):
@@ -83,37 +56,21 @@ def run_script(
             first, root = script.starts[script.labels == c], np.linalg.cholesky(systems.initial_covariance[c])
             drive[first], labels[first] = shocks[first] @ root.T + systems.initial_mean[c], len(systems.F)
     drive[0], forget = start, np.zeros_like(systems.F[0])
-    _run(floats([*systems.F, forget]), labels, drive, territory)
+    _run(floats([*systems.F, forget]), labels, drive, float(reach))
     return drive
 
 
 @kernel
-def _run(F: Floats, labels: Ints, x: Floats, territory: Territory) -> None:
+def _run(F: Floats, labels: Ints, x: Floats, reach: float) -> None:
     """Equation 1, in place: `x` comes holding each step's g plus noise."""
-    reach, landmarks, radius = territory
-    n, origin = x.shape[1], np.zeros((1, x.shape[1]))
-    for t in range(len(x)):
-        step = 0.0
-        for i in range(n if t else 0):
-            for j in range(n):
-                x[t, i] += F[labels[t], i, j] * x[t - 1, j]
-            step += (x[t, i] - x[t - 1, i]) ** 2
-        _keep_near(x, t, origin, reach)
-        _keep_near(x, t, landmarks, max(radius, np.sqrt(step) / 3))
-
-
-@kernel
-def _keep_near(x: Floats, t: int, points: Floats, radius: float) -> None:
-    nearest, least = -1, np.inf
-    for k in range(len(points)):
+    for t in range(1, len(x)):
         square = 0.0
         for i in range(x.shape[1]):
-            square += (x[t, i] - points[k, i]) ** 2
-        if square < least:
-            nearest, least = k, square
-    if nearest >= 0 and least > radius**2:
-        for i in range(x.shape[1]):
-            x[t, i] = points[nearest, i] + (x[t, i] - points[nearest, i]) * radius / np.sqrt(least)
+            for j in range(x.shape[1]):
+                x[t, i] += F[labels[t], i, j] * x[t - 1, j]
+            square += x[t, i] ** 2
+        for i in range(x.shape[1] if square > reach**2 else 0):
+            x[t, i] *= reach / np.sqrt(square)
 
 
 def at_times(states: Floats, times: Floats) -> Floats:

@@ -47,6 +47,9 @@ WINDOW_BLOCKS = (4, 2, 8, 16)
 MERGE_LENGTH, MERGE_INTERVALS = 6, 150
 """l_min of the forward merge, and how many of its intervals the nearest merge sees."""
 
+POSE_RUN = 16.0
+"""The steps for which a held pose is expected to last, which sets the price of a change."""
+
 # The proposer of bouts
 
 LAGGED_SIZE, FEWEST_LAGS = 16, 5
@@ -107,6 +110,9 @@ RUN_POWER, CLASS_SHARE = 0.15, 0.025
 DOUBT = 2.0
 """Nats per channel that the classes must gain besides, since the folds share their luck."""
 
+STEPS_PER_REGRESSOR = 30
+"""With fewer, the pooled system of the test would explain classes away by overfitting."""
+
 PLACES_PER_RUN = 20
 """Placing a boundary more finely than this adds no luck to speak of, and is not charged for."""
 
@@ -122,7 +128,7 @@ BOUT_ADVANTAGE = 1.4
 STRONG_BOUTS = 0.25
 """Bouts that gain this many nats per step and dimension are so clear that phases are not tried."""
 
-PERIODIC, LONGEST_CYCLE = 0.5, 64
+PERIODIC, LONGEST_CYCLE = 0.5, 256
 """An autocorrelation above this, within so many steps, marks a steady cycle."""
 
 FOLLOWS_RECORDINGS = 0.5

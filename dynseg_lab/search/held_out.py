@@ -4,6 +4,9 @@ One linear system with many lags is fitted to everything. If that is the whole s
 to the past or to the class. So each class predicts those errors from the past, on steps that it was not
 fitted to. The classes were placed by looking at all the steps, and a placing that takes L nats to describe
 can gain at most about L by luck, so that much is taken off.
+
+Plain levels are the exception. The pooled system follows them closely enough that a class cannot undo it
+from a few steps, so they are also tried directly: a Gaussian for each class against the pooled errors.
 """
 
 from dataclasses import dataclass
@@ -20,55 +23,51 @@ from dynseg_lab.linear.likelihood import white_errors
 from dynseg_lab.linear.statistics import Moments, Steps
 from dynseg_lab.search import constants
 from dynseg_lab.search.candidates import Problem
+from dynseg_lab.search.partition import gaussian_scores
 from dynseg_lab.search.refinement import description_length
 
-_FOLDS = 5
+_FOLDS, _ROUNDING = 5, 1e-3
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """The pooled system's errors beside the states before them."""
+    """The pooled system's errors: in `steps` beside the past, and in `plain` beside the values themselves."""
 
     steps: Steps
+    plain: Steps
 
     @classmethod
     def of(cls, problem: Problem) -> "HeldOut":
-        n, since_start = (
-            problem.values.shape[1],
-            np.concatenate([np.arange(len(x)) for x in problem.sequences]),
-        )
-        count, room = max(constants.LAGGED_SIZE // n, 1), int(np.median(np.diff(problem.bounds))) // 8
-        span = (
-            max(min(usual_period(problem.sequences), 4 * count, room), 1)
-            if count >= constants.FEWEST_LAGS
-            else 1
-        )
-        lags = np.maximum(np.arange(1, count + 1), np.rint(np.geomspace(1, span, count))).astype(np.int64)
-        lags = lags[lags <= max(room, 1)]
-        stacked = np.vstack([shifted(x, -np.append(0, lags)) for x in problem.sequences])
-        stacked = stacked[judged := since_start >= lags[-1]]
+        n, lags = problem.values.shape[1], _lags(problem)
+        judged = np.concatenate([np.arange(len(x)) >= lags[-1] for x in problem.sequences])
+        stacked = np.vstack([shifted(x, -np.append(0, lags)) for x in problem.sequences])[judged]
         present, past = np.hsplit(stacked - stacked.mean(axis=0), [n])
-        past = whitened(past, floor=1e-6)
+        past, ones = whitened(past, floor=1e-6), np.ones(len(past))
         errors = present - past @ (past.T @ present) / len(past)
         # Rounding is no finding; and by their ranks, heavy tails do not pass for a loud class.
-        errors += 1e-3 * np.random.default_rng(0).standard_normal(errors.shape)
-        errors = whitened(ndtri(rankdata(errors, axis=0) / (len(errors) + 1)), floor=1e-3)
-        z = np.zeros((len(judged), 1 + stacked.shape[1]))
-        z[judged] = np.column_stack([np.ones(len(past)), errors, past.clip(-3, 3)])
-        return cls(Steps(z, n, problem.bounds))
+        ranks = rankdata(errors + _ROUNDING * np.random.default_rng(0).standard_normal(errors.shape), axis=0)
+        normal = whitened(ndtri(ranks / (len(ranks) + 1)), floor=1e-3)
+        z, plain = np.zeros((len(judged), 1 + stacked.shape[1])), np.zeros((len(judged), 1 + 2 * n))
+        z[judged] = np.column_stack([ones, normal, past.clip(-3, 3)])
+        plain[judged] = np.column_stack([ones, present, errors])
+        return cls(Steps(z, n, problem.bounds), Steps(plain, n, problem.bounds))
 
     def net_gain(self, segments: Segmentation) -> float:
         """In nats. Above 0, the classes are more than chance."""
         if not segments.labels.any():
             return 0.0
-        folds = self._folds(segments)
-        gain = self._scores(folds).sum(axis=1).max() - self._scores(folds.sum(axis=0, keepdims=True)).max()
-        return (
-            float(gain)
-            - description_length(segments, constants.PLACES_PER_RUN)
-            - 1
-            - constants.DOUBT * self.steps.n
+        folds, n = self._folds(segments), self.steps.n
+        as_systems = (
+            self._scores(folds).sum(axis=1).max() - self._scores(folds.sum(axis=0, keepdims=True)).max()
         )
+        moments, errors = self.plain.of_classes(segments).steps, np.append(0, np.arange(1 + n, 1 + 2 * n))
+        moments = moments[moments[:, 0, 0] > 0]
+        values, pooled = (
+            gaussian_scores(part, floor=0)
+            for part in (moments[:, : 1 + n, : 1 + n], moments[:, errors][:, :, errors])
+        )
+        luck = description_length(segments, constants.PLACES_PER_RUN) + 1 + constants.DOUBT * n
+        return float(max(as_systems, values.sum() - pooled.sum()) - luck)
 
     def merged(self, segments: Segmentation, most: int, least: int) -> Ints:
         """A new label for each class, after merging down to `most` classes, and on toward `least` for as long
@@ -116,3 +115,12 @@ class HeldOut:
             errors, peaks = white_errors(systems.F, systems.g, systems.Q)
             scores.append(peaks * unseen[:, 0, 0] - np.einsum("cij,cij->c", errors @ unseen, errors) / 2)
         return np.reshape(scores, (-1, *folds.shape[:2])).sum(axis=2)
+
+
+def _lags(problem: Problem) -> Ints:
+    """As many as the data can afford; for few channels, spread out to span a period."""
+    n_steps, n = problem.values.shape
+    count = max(min(constants.LAGGED_SIZE, n_steps // constants.STEPS_PER_REGRESSOR) // n, 1)
+    span = min(usual_period(problem.sequences), 4 * count) if count >= constants.FEWEST_LAGS else 1
+    lags = np.maximum(np.arange(1, count + 1), np.rint(np.geomspace(1, span, count))).astype(np.int64)
+    return lags[lags <= max(np.median(np.diff(problem.bounds)) // 8, 1)]

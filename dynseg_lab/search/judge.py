@@ -9,6 +9,7 @@ from dynseg_lab.core.spans import compacted, concatenated, divided, runs_of_labe
 from dynseg_lab.features.steps import excerpts, steady_period
 from dynseg_lab.search import constants
 from dynseg_lab.search.candidates import Candidate, Problem
+from dynseg_lab.search.clustering import centres_of
 from dynseg_lab.search.held_out import HeldOut
 
 
@@ -85,4 +86,18 @@ class Judge:
         return found.net_gain * self.stride / self.problem.values.shape[1]
 
     def cuts_a_cycle(self, found: Selection) -> bool:
+        """Whether the data is a steady cycle and these are its parts."""
         return found.segments.n_frames / len(found.segments) < self.period
+
+    def comes_to_rest(self, found: Selection) -> bool:
+        """Whether the classes are over by their middles, as moves between poses are even in a fixed order."""
+        segments, x = found.segments, self.problem.values
+        before, middle, last = (
+            (segments.starts - 1).clip(0),
+            (segments.starts + segments.stops) // 2,
+            segments.stops - 1,
+        )
+        late, whole = (
+            np.sum(centres_of(x[last] - x[since], segments.labels) ** 2) for since in (middle, before)
+        )
+        return bool(late < constants.SETTLED**2 * whole)

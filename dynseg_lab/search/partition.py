@@ -13,10 +13,10 @@ _LAST_RESORT = -1e9
 _TRACE = 0.2  # of scatter and of a step, which keep the score of a single step finite
 
 
-def gaussian_scores(moments: Floats) -> Floats:
+def gaussian_scores(moments: Floats, floor: float = constants.VARIANCE_FLOOR) -> Floats:
     """The log-likelihood, up to a constant per step, of each Σ (1, x)(1, x)ᵀ under its own Gaussian."""
     counts, size = moments[..., 0, 0], moments.shape[-1] - 1
-    floors = (constants.VARIANCE_FLOOR * counts + _TRACE)[..., None, None] * np.diag(np.arange(1 + size) > 0)
+    floors = (floor * counts + _TRACE)[..., None, None] * np.diag(np.arange(1 + size) > 0)
     volumes = np.linalg.slogdet(moments + floors)[1] - np.log(counts) - size * np.log(counts + _TRACE)
     return -0.5 * counts * volumes
 

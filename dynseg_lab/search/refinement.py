@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from dynseg_lab import semimarkov
-from dynseg_lab.core.arrays import Floats
+from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.core.spans import compacted, runs
 from dynseg_lab.features.steps import whitened
@@ -89,17 +89,18 @@ class Refiner:
         return self.tempering.share * inside, np.broadcast_to(weights, inside.shape)
 
     def _likeliest(self, inside: Floats, mean_run: float) -> Segmentation:
-        count, shortest = inside.shape[1], self.shortest or shortest_segment(mean_run)
-        # A class follows itself for free, so lengths up to twice the shortest reach every longer one.
-        lengths = np.zeros((count, 2 * shortest - 1))
-        allowed = np.where(np.arange(1, 2 * shortest) < shortest, -np.inf, lengths)
-        switches = (np.eye(count) - 1) * np.log(mean_run * max(count - 1, 1))
-        scores = semimarkov.Scores(
-            np.zeros(count), switches, allowed, lengths, *semimarkov.frame_sums(inside)
-        )
-        return runs(
-            Segmentation(*semimarkov.draw_each(scores, self.steps.bounds, None)[:2]), self.steps.bounds
-        )
+        return likeliest_runs(inside, self.steps.bounds, mean_run, self.shortest)
+
+
+def likeliest_runs(scores: Floats, bounds: Ints, mean_run: float, shortest: int | None) -> Segmentation:
+    """The best labelling by (steps, classes) `scores`, where a change is as rare as `mean_run` implies."""
+    count, shortest = scores.shape[1], shortest or shortest_segment(mean_run)
+    # A class follows itself for free, so lengths up to twice the shortest reach every longer one.
+    lengths = np.zeros((count, 2 * shortest - 1))
+    allowed = np.where(np.arange(1, 2 * shortest) < shortest, -np.inf, lengths)
+    switches = (np.eye(count) - 1) * np.log(mean_run * max(count - 1, 1))
+    tables = semimarkov.Scores(np.zeros(count), switches, allowed, lengths, *semimarkov.frame_sums(scores))
+    return runs(Segmentation(*semimarkov.draw_each(tables, bounds, None)[:2]), bounds)
 
 
 def shortest_segment(mean_run: float) -> int:
@@ -128,26 +129,33 @@ def refiner_of(problem: Problem) -> Refiner:
             ):
                 break
             prior = deeper
-        _refiners[problem] = _of_phases(problem, prior)
+        given, firm = (
+            problem.merge_settings.get("delta"),
+            np.sqrt(np.trace(prior.noise) / n) / constants.PRIOR_SPREAD_OF_F,
+        )
+        delta = max(float(firm if given is None else given), 1e-4)
+        _refiners[problem] = _of_phases(problem, replace(prior, delta=delta))
     return _refiners[problem]
 
 
 def for_phases(problem: Problem, segments: Segmentation) -> Refiner:
-    """The refiner with the number of lags that the Bayesian information criterion picks for `segments`."""
-    deepest, first = refiner_of(problem), make_prior(problem.sequences)
+    """The refiner with the number of lags that the Bayesian information criterion picks for `segments`.
+
+    Once the classes are known, F need no longer be held so near the pool's, except on video.
+    """
+    deepest = refiner_of(problem)
+    if problem.video:
+        return deepest
+    first = make_prior(problem.sequences, delta=problem.merge_settings.get("delta"))
     cost = (segments.labels.max() + 1) * deepest.steps.n**2 * np.log(segments.n_frames) / 2
-    fewer = [
-        _of_phases(problem, with_lags(first, problem.sequences, lags)) for lags in range(1, deepest.lags)
+    each = [
+        _of_phases(problem, with_lags(first, problem.sequences, lags + 1)) for lags in range(deepest.lags)
     ]
-    return max(
-        [*fewer, deepest], key=lambda one: (one.log_likelihood(segments) if fewer else 0) - cost * one.lags
-    )
+    return max(each, key=lambda one: one.log_likelihood(segments) - cost * one.lags) if each[1:] else each[0]
 
 
 def _of_phases(problem: Problem, prior: Prior) -> Refiner:
-    (n, m), delta = prior.F.shape, problem.merge_settings.get("delta")
-    usual = np.sqrt(np.trace(prior.noise) / n) / constants.PRIOR_SPREAD_OF_F
-    prior = replace(prior, delta=max(float(usual if delta is None else delta), 1e-4))
+    n, m = prior.F.shape
     tail = n / 2 + constants.TAIL_DEVIATIONS * np.sqrt(n / 2)
     tempering = Tempering(tail=float(tail), shape=prior.noise, shape_share=constants.SHARED_SHAPE)
     return Refiner(Steps.of(problem.sequences, m // n), prior, tempering, problem.shortest)

@@ -9,15 +9,17 @@ from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.core.spans import runs
 from dynseg_lab.features.steps import find_stride
 from dynseg_lab.linear.statistics import Steps
-from dynseg_lab.search import bouts, constants, phases
+from dynseg_lab.search import bouts, constants, phases, poses
 from dynseg_lab.search.candidates import BOUTS, PHASES, Candidate, Problem, Proposer
 from dynseg_lab.search.findings import share_of_recordings
 from dynseg_lab.search.judge import Judge, Selection
 from dynseg_lab.search.partition import gaussian_scores
 from dynseg_lab.search.refinement import for_bouts, refiner_of
 
+POSES = "poses"
 PROPOSERS: dict[str, Sequence[Proposer]] = {
     BOUTS: (bouts.change_points,),
+    POSES: (poses.held_poses,),
     PHASES: (phases.departures, phases.velocities, phases.pauses, phases.merges),
 }
 
@@ -67,11 +69,15 @@ def _select(problem: Problem, level: str | None, stride: int | None) -> Selectio
 
     judge = Judge(problem, stride or max(1, coarse // constants.PHASES_FINER), coarse)
     finalists = [] if level == PHASES else _best_bouts(judge, coarse, insist=level == BOUTS)
-    strong = any(judge.per_value(found) > constants.STRONG_BOUTS for found in finalists)
+    wide = problem.values.shape[1] * constants.FEWEST_LAGS > constants.LAGGED_SIZE
+    strong = wide and any(judge.per_value(found) > constants.STRONG_BOUTS for found in finalists)
     if not finalists or not (strong or level == BOUTS):
-        finalists += _best_phases(judge)
+        finalists += _best_phases(judge) + ([] if level else _best_poses(judge))
 
-    real = [found for found in finalists if found.net_gain > 0 and (level or not judge.cuts_a_cycle(found))]
+    real = [found for found in finalists if found.net_gain > 0]
+    if not level:  # The phases of a steady cycle are given only on request.
+        lasting = [found for found in real if not judge.cuts_a_cycle(found)]
+        real = lasting or [found for found in real if judge.comes_to_rest(found)]
     if not problem.n_classes or not finalists:
         return max(real, key=_across_levels, default=replace(one_class, cycles=judge.period > 0))
 
@@ -85,7 +91,7 @@ def _select(problem: Problem, level: str | None, stride: int | None) -> Selectio
 
 
 def _best_bouts(judge: Judge, stride: int, *, insist: bool) -> list[Selection]:
-    """The best candidate that passes the test against one class; failing that, the best."""
+    """The best by its own gain, or if the count is open, a simpler one that does better on unseen steps."""
     steps = judge.problem.in_steps(stride)
     seen = steps.excerpted(constants.BOUT_STEPS)
     shortest = max(steps.shortest or 0, 2 * judge.period / stride)
@@ -93,14 +99,26 @@ def _best_bouts(judge: Judge, stride: int, *, insist: bool) -> list[Selection]:
     proposed = (candidate for proposer in PROPOSERS[BOUTS] for candidate in proposer(seen))
     tested: list[Selection] = []
     for candidate in _ranked((c for c in proposed if shortest <= seen.mean_run(c.segments) <= longest), seen):
-        if tested and len(candidate.segments) >= len(tested[-1].segments):
-            continue  # After a failure, only a simpler one is worth a test.
-        if seen is not steps:
-            candidate = for_bouts(seen, candidate.segments).extended(candidate, steps)
-        tested.append(judge.selection(candidate, steps, BOUTS, stride))
-        if tested[-1].net_gain > 0 or seen.n_classes or seen is not steps:
-            return tested[-1:]
-    return tested[:1]
+        if not tested or len(candidate.segments) < len(tested[-1].segments):
+            whole = (
+                candidate if seen is steps else for_bouts(seen, candidate.segments).extended(candidate, steps)
+            )
+            tested.append(judge.selection(whole, steps, BOUTS, stride))
+            if seen.n_classes or seen is not steps:
+                break
+    return sorted(tested, key=lambda found: _score(found, constants.RUN_POWER), reverse=True)[:1]
+
+
+def _best_poses(judge: Judge) -> list[Selection]:
+    """Poses that are held, with jumps between them. No law of motion leads to those, so none refines them."""
+    best = _ranked(
+        (candidate for proposer in PROPOSERS[POSES] for candidate in proposer(judge.seen)), judge.seen
+    )[:1]
+    if judge.seen is not judge.steps:
+        best = [for_bouts(judge.seen, one.segments).extended(one, judge.steps) for one in best]
+    return list(
+        filter(judge.comes_to_rest, (judge.selection(one, judge.steps, BOUTS, judge.stride) for one in best))
+    )
 
 
 def _best_phases(judge: Judge) -> list[Selection]:
@@ -135,9 +153,13 @@ def _ranked(candidates: Iterable[Candidate], problem: Problem) -> list[Candidate
     return sorted(candidates, key=key, reverse=True)
 
 
+def _score(found: Selection, power: float) -> float:
+    return penalised_score(found.net_gain, len(found.segments), found.n_classes, power)
+
+
 def _across_levels(found: Selection) -> float:
-    gain = found.net_gain * (constants.BOUT_ADVANTAGE if found.level == BOUTS and found.net_gain > 0 else 1)
-    return penalised_score(gain, len(found.segments), found.n_classes, constants.LEVEL_POWER)
+    favoured = found.proposer == "change points" and found.net_gain > 0
+    return _score(found, constants.LEVEL_POWER) * (constants.BOUT_ADVANTAGE if favoured else 1)
 
 
 def _coarsest_stride(problem: Problem) -> int:

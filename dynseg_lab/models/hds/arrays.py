@@ -25,6 +25,7 @@ _AS_THEY_ARE = (
     "regime",
     "level",
     "notes",
+    "held_out_gain",
     "class_names",
     "restarts",
     "first_state",

@@ -69,6 +69,7 @@ class HDS(Segmenter):
         segmentations_: One per recording. Classes are numbered by first appearance.
         n_classes_, level_, min_length_, max_length_, stride_: The values in use.
         notes_: How far to believe the result, and what was done to the data.
+        held_out_gain_: Nats per frame by which the classes predict unseen frames better than one class.
         class_names_: For video, what each class does; otherwise its number.
         systems_: A `LinearSystem` per class, over the states, one step at a time.
         chain_: Initial, transition and duration probabilities.
@@ -91,6 +92,7 @@ class HDS(Segmenter):
     regime_: str
     level_: str
     notes_: list[str]
+    held_out_gain_: float
     class_names_: list[str]
     cleaning_: Cleaning | None
     encoding_: Encoding
@@ -191,6 +193,7 @@ class HDS(Segmenter):
         states = [encoding.states(y) for y in start.sequences]
         numbers = [str(c) for c in range(len(decoder.systems))]
         self.segmentations_, self.notes_, self.level_ = segmentations, notes, found.level
+        self.held_out_gain_ = found.net_gain
         self.regime_ = "lips" if video else "activities" if found.level == BOUTS else "switching systems"
         self.class_names_ = lip_names(recordings, segmentations) if video else numbers
         self.fps_, self.cleaning_, self.encoding_ = recordings[0].fps, cleaning, encoding
@@ -311,12 +314,9 @@ class HDS(Segmenter):
         noise = (1.0 if len(self.speakers_.landmarks) else 0.8) if noise is None else noise
         shocks = noise * rng.standard_normal((steps.n_frames, len(self.first_state_)))
         person, speakers = self._speaker(speaker), self.speakers_
-        territory = generation.Territory.near(
-            speakers.landmarks[speakers.of_landmark == person], _ROOM_TO_MOVE * self.reach_
-        )
-        states = generation.run_script(
-            Systems.of(self.systems_), steps, self.first_state_, shocks, self.restarts_, territory
-        )
+        systems, reach = Systems.of(self.systems_), _ROOM_TO_MOVE * self.reach_
+        states = generation.run_script(systems, steps, self.first_state_, shocks, self.restarts_, reach)
+        states = speakers.drawn_near(states, person)
         components = generation.at_times(self.encoding_.observe(states), times)
         look = (
             replace(self.projection_, mean=speakers.means[person])

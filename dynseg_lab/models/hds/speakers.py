@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist, squareform
 
 from dynseg_lab.core.arrays import Floats, Ints
@@ -12,6 +13,8 @@ from dynseg_lab.core.recording import Recording
 _MOST_LANDMARKS = 3000
 # Mean frames this close, in units of how far a clip's frames lie from their mean, are one person's.
 _SAME_LOOK = 1.2
+# The share of the landmarks that are no freaks, and how far a state may be from one, in usual gaps.
+_COMMON, _LEEWAY = 0.9, 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,21 @@ class Speakers:
     means: Floats
     landmarks: Floats
     of_landmark: Ints
+
+    def drawn_near(self, states: Floats, speaker: int) -> Floats:
+        """`states`, each moved to within a short way of one that this speaker was seen in.
+
+        Linear systems know nothing of which blends of eigen-lips look like a mouth. Only what is shown is
+        moved: a system that was itself held near the landmarks could be trapped between two groups of them.
+        """
+        seen = self.landmarks[self.of_landmark == speaker]
+        if len(seen) < 2:
+            return states
+        gaps = KDTree(seen).query(seen, [2])[0][:, 0]
+        common = seen[gaps <= np.quantile(gaps, _COMMON)]
+        distances, nearest = KDTree(common).query(states)
+        shares = np.minimum(1, _LEEWAY * np.median(gaps) / (distances + 1e-12))
+        return common[nearest] + shares[:, None] * (states - common[nearest])
 
 
 def learn_speakers(
