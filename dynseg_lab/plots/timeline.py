@@ -54,7 +54,9 @@ class Timeline:
         playhead: A source whose column ``x`` draws a vertical line; empty until it is set or animated.
 
     Example:
-        >>> Timeline({"found": model.segmentations_[0], "true": truth}).figure
+        >>> timeline = Timeline({"found": dl.Segmentation([20, 50], [0, 1], fps=10)}, ["rest", "walk"])
+        >>> timeline.bars.data["right"].tolist()
+        [2.0, 5.0]
     """
 
     def __init__(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dynseg_lab.core.fitting import Progress, ProgressCallback
 from dynseg_lab.results.result import Result
-from dynseg_lab.workbench.reading import Cancelled
+from dynseg_lab.workbench.reading import Cancelled, in_workbench_terms
 from dynseg_lab.workbench.store import Store
 
 
@@ -42,7 +42,7 @@ def export(
     except BaseException:
         shutil.rmtree(folder)
         raise
-    return folder, list(dict.fromkeys(filter(None, obstacles.values())))
+    return folder, [in_workbench_terms(reason) for reason in dict.fromkeys(obstacles.values()) if reason]
 
 
 def archive_of(folder: Path) -> Path:

@@ -54,9 +54,9 @@ def workbench(data: Any = None, *, folder: FilePath = DEFAULT_FOLDER, resume: bo
         resume: Whether to go on with the latest work in `folder`: on this `data`, or without `data`, on any.
 
     Example:
-        >>> bench = dl.widgets.workbench(dl.datasets.synthetic_speaker())  # doctest: +SKIP
-        >>> bench.set(model="GPHSMM", n_classes=6)  # doctest: +SKIP
-        >>> bench.result.model, bench.outcome.classes(), bench.code  # doctest: +SKIP
+        >>> bench = workbench(dl.datasets.synthetic_speaker(), resume=False)
+        >>> bench.parameters["model"], bench.outcome.title
+        ('HDS', 'synthetic /matsui/')
     """
     return Workbench(data, Store(folder), resume)
 
@@ -66,7 +66,7 @@ class Workbench(Panel):
 
     Attributes:
         step: The tabs.
-        data, tune, sweep, compare, correct, results, export: The pages.
+        data, tune, sweep, compare, correct, paper, export: The pages.
         stage: The timeline under `tune` and `correct`.
     """
 
@@ -96,7 +96,7 @@ class Workbench(Panel):
         self.correct = CorrectPage(
             self.stage, self._corrections, outcome, answering, self._present, self._go_back
         )
-        self.results = ResultsPage(outcome, answering, self._rename, self._fail)
+        self.paper = ResultsPage(outcome, answering, self._rename, self._fail)
         self.export = ExportPage(
             store, self._names, outcome, answering, self._rename, self._keep_model, self._fail
         )
@@ -106,7 +106,7 @@ class Workbench(Panel):
             "Sweep": [self.sweep],
             "Compare": [self.compare],
             "Correct": [self.correct, self.stage],
-            "Results": [self.results],
+            "Results": [self.paper],
             "Name and export": [self.export],
         }
         self._pages = [*(pages[0] for pages in self._steps.values()), self.stage]
@@ -119,7 +119,7 @@ class Workbench(Panel):
             self.data.runner,
             self.runner,
             self.sweep.runner,
-            self.results.runner,
+            self.paper.runner,
             self.export.runner,
         ]
         status = box("bench-status", self.status, self._again, *self._runners)
@@ -286,7 +286,7 @@ class Workbench(Panel):
             dict(self.compare.pins),
             self._corrections.latest,
             self._names.given,
-            self.results.groups,
+            self.paper.groups,
             opened_with,
         )
 
@@ -296,7 +296,7 @@ class Workbench(Panel):
         self._greeting = ""
         self._names.given, self._corrections.latest = project.names, project.corrected
         self.compare.pins = dict(project.pins)
-        self.results.show_groups(project.groups)
+        self.paper.show_groups(project.groups)
         self._set_saved_model(project.saved_model)
         self._set_controls(project.model, project.settings)
 
@@ -377,10 +377,10 @@ class Workbench(Panel):
         self._accept(self._shown.parameters, "", run)
 
     def _outcome_of(self, run: BenchRun) -> Result:
-        return self._with_names(run, tuple(self._names.of(run).items()), self.results.groups)
+        return self._with_names(run, tuple(self._names.of(run).items()), self.paper.groups)
 
     def _apply_names(self, run: BenchRun, names: tuple[tuple[int, str], ...], groups: str) -> Result:
-        return self.results.grouped(run.result.named(dict(names)))
+        return self.paper.grouped(run.result.named(dict(names)))
 
     def _current(self) -> BenchRun:
         if (run := self.result) is None:

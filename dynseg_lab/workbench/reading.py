@@ -92,7 +92,7 @@ def read(files: FileSet, known: dict[str, Any], report: Report, in_use: Collecti
     except Cancelled:
         raise
     except InputError as error:
-        raise Unreadable(_in_workbench_terms(error), reasons) from error
+        raise Unreadable(in_workbench_terms(error), reasons) from error
 
 
 def forget(known: dict[str, Any], paths: Collection[Path]) -> None:
@@ -139,7 +139,7 @@ def _readable(
         except Cancelled:
             raise
         except (InputError, OSError) as error:
-            found = known[call.code] = InputError(_in_workbench_terms(error))
+            found = known[call.code] = InputError(in_workbench_terms(error))
         if isinstance(found, InputError):
             reasons[path] = str(found)
         elif kind_of(path) != "words":
@@ -173,7 +173,7 @@ def _of_one_kind(
                 ours, theirs = with_shared_points([ours, take.motions[agent]])
                 match_channels([theirs], ours.channels, ours.n_channels, owner=ours.name)
         except InputError as error:
-            reasons[path] = _in_workbench_terms(error)
+            reasons[path] = in_workbench_terms(error)
     return {path: call for path, call in calls.items() if path not in reasons}
 
 
@@ -245,7 +245,7 @@ def _dataset(
     return Dataset(takes, list(calls.values()), files, left_out=reasons, titles=titles)
 
 
-def _in_workbench_terms(error: Exception) -> str:
+def in_workbench_terms(error: Exception | str) -> str:
     """The message, with its advice about an argument turned into advice about a control."""
     sentences = re.split(r"(?<=\.) (?=[A-Z])", str(error))
     advice = next((advice for argument, advice in _CONTROLS.items() if argument in sentences[-1]), None)

@@ -381,7 +381,7 @@ def test_a_kept_model_labels_new_recordings_with_its_names(bench, tmp_path):
 def test_each_figure_is_drawn_and_can_be_saved(bench):
     bench.load([replace(SPEAKER[:150], name="c1"), replace(SPEAKER[150:], name="p1")])
     enter(bench, bench.step, "Results")
-    page = bench.results
+    page = bench.paper
     enter(bench, page.view, "groups")
     enter(bench, page.group_field, "control = x*")
     assert "No recording is left" in bench.status.text

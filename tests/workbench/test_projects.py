@@ -68,7 +68,7 @@ def worked(tmp_path_factory):
     enter(bench, bench.step, "Correct")
     bench.correct.correct("merge", 0, 2)
     enter(bench, bench.step, "Results")
-    enter(bench, bench.results.group_field, "first = a*")
+    enter(bench, bench.paper.group_field, "first = a*")
     return home, work_of(bench), bench
 
 
