@@ -82,7 +82,7 @@ def durations(result: Result) -> Figure:
 def transition_graph(result: Result) -> Figure:
     """Which class follows which, bout to bout, over all recordings. There is a graph for each agent."""
     steps, agents = tables.transitions_table(result.bouts, ["agent"]), result.agents
-    figure = _figure(4.2 - 0.6 * (len(agents) > 1) + 0.18 * -(-len(result.labels) // _legend_columns(result)))
+    figure = _figure(3.7 - 0.3 * (len(agents) > 1) + 0.18 * -(-len(result.labels) // _legend_columns(result)))
     for axes, agent in zip(figure.subplots(1, len(agents), squeeze=False)[0], agents, strict=True):
         frames = result.bouts[result.bouts["agent"] == agent].groupby("label")["frames"].sum()
         places = dict(

@@ -54,8 +54,7 @@ class CorrectPage(ipywidgets.VBox):
             return made
 
         self.chosen, self.partner, self.target = (
-            controls.choice(label, {"room for a class's name": 0})
-            for label in ("class", "or merge with", "as")
+            controls.choice(label, {"room for a name": 0}) for label in ("class", "or merge with", "as")
         )
         self.start, self.stop = (
             ipywidgets.IntText(

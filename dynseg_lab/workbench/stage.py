@@ -34,7 +34,7 @@ class Stage(ipywidgets.VBox):
 
     def __init__(self, outcome: Callable[[BenchRun], Result], guarded: Callable[..., Any]) -> None:
         self._outcome = outcome
-        self.take = TakeChoice(guarded(self._draw))
+        self.take = TakeChoice(guarded(self._draw), width=135)
         self.plot = SignalPlot()
         self.rows: list[tuple[Place, bool]] = []
         timeline = self.plot.timeline.figure

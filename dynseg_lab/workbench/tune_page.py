@@ -31,14 +31,14 @@ class TunePage(ipywidgets.VBox):
         pin: Callable[[str], None],
         fit_anew: Callable[[], None],
     ) -> None:
-        self.model = controls.choice("model", MODELS, layout={"width": "215px"})
+        self.model = controls.choice("model", MODELS, layout={"width": "195px"})
         self.parameter_controls = {
             name: ParameterControl(setting, guarded) for name, setting in SETTINGS.items()
         }
         for name, control in self.parameter_controls.items():
             control.add_class(f"bench-{name}")
             control.observe(lambda _: self._arrange(), "value")
-        self.more = ipywidgets.Dropdown(options=[(_MORE, "")], layout={"width": "140px"}).add_class(
+        self.more = ipywidgets.Dropdown(options=[(_MORE, "")], layout={"width": "132px"}).add_class(
             "bench-more"
         )
         pins = [controls.button(f"Pin as {slot}", tooltip="Keep this run for Compare") for slot in "AB"]
