@@ -46,8 +46,10 @@ def write_project(path: Path, project: Project, store: Store, *, with_data: bool
     parents: dict[Path, int] = {}
 
     def pack(file: Path) -> dict[str, str]:
-        # Neighbours stay neighbours, and every name stays.
-        packed[file] = f"data/{parents.setdefault(file.parent, len(parents))}/{file.name}"
+        # Neighbours stay neighbours, and a group may be given by the name of their folder.
+        packed[file] = (
+            f"data/{parents.setdefault(file.parent, len(parents))}/{file.parent.name or '_'}/{file.name}"
+        )
         return {"packed": packed[file]}
 
     def refer(file: Path) -> dict[str, str]:

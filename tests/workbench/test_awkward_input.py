@@ -182,6 +182,7 @@ def test_a_video_without_a_face_is_refused_until_the_whole_frame_is_chosen(reade
     greys = np.clip(120 + 100 * MOTION[:60, 1], 0, 255).astype(np.uint8)
     dl.video.write_movie(tmp_path / "wall.mp4", np.tile(greys[:, None, None, None], (1, 33, 47, 3)), 10)
     reader.refused(lambda: reader.upload({"wall.mp4": tmp_path / "wall.mp4"}), "No face", "“Whole frame”")
+    assert reader.bench.data._preview_box.layout.visibility == "hidden"  # it has no segments yet
     press(reader.bench, "Whole frame")
     reader.segments()
     assert reader.bench.result.dataset.takes[0].video is not None

@@ -68,7 +68,7 @@ def worked(tmp_path_factory):
     enter(bench, bench.step, "Correct")
     bench.correct.correct("merge", 0, 2)
     enter(bench, bench.step, "Results")
-    enter(bench, bench.paper.group_field, "first = a*")
+    enter(bench, bench.paper.group_field, "first = home*/a*")
     return home, work_of(bench), bench
 
 
@@ -79,7 +79,7 @@ def project_file_set(home):
 
 def test_work_comes_back_after_a_move_without_a_new_fit_or_a_new_file(worked, tmp_path, monkeypatch):
     home, work, _ = worked
-    moved = shutil.copytree(home, tmp_path / "moved")
+    moved = shutil.copytree(home, tmp_path / "home moved")
     before = set(moved.rglob("*"))
     monkeypatch.setattr(dl.HDS, "fit", None)
     bench = workbench(folder=moved / "store")
@@ -101,7 +101,7 @@ def test_a_download_opens_elsewhere_with_its_files(worked, bench, tmp_path):
 
 
 def test_changed_or_missing_files_never_get_the_old_segments(worked, tmp_path):
-    moved = shutil.copytree(worked[0], tmp_path / "moved")
+    moved = shutil.copytree(worked[0], tmp_path / "home moved")
     shutil.copy(moved / "a.mp4", moved / "b.mp4")
     store = Store(moved / "store")
     project = read(project_file.saved_projects(store)[0].path, store)
