@@ -51,6 +51,16 @@ class Bouts:
         )
         return following - self.starts, firsts
 
+    def timed_by(self, exact: "Bouts") -> "Bouts":
+        """Each bout with the start of the one of `exact` that holds its middle, if the two starts are near."""
+        if not len(exact.starts):
+            return self
+        offsets = np.cumsum(self.n_frames) - self.n_frames
+        middles = offsets[self.recordings] + self.starts + self.lengths / 2
+        twins = np.maximum(np.searchsorted(offsets[exact.recordings] + exact.starts, middles) - 1, 0)
+        near = (exact.recordings[twins] == self.recordings) & (3 * abs(exact.starts[twins] - self.starts) < self.lengths)
+        return replace(self, starts=np.where(near, exact.starts[twins], self.starts), step=exact.step)
+
     def shuffled(self, rng: np.random.Generator) -> "Bouts":
         """The same turns, cut into a few blocks that are shifted past each other.
 

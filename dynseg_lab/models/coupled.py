@@ -29,6 +29,8 @@ from dynseg_lab.models.gp.base import BaseGPHSMM
 from dynseg_lab.models.gp.chains import Answer
 from dynseg_lab.models.gp.parameters import check_tables
 from dynseg_lab.models.gp.plan import Plan
+from dynseg_lab.search.actions.gestures import GESTURES
+from dynseg_lab.search.actions.start import REST
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -215,7 +217,7 @@ class CoupledGPHSMM(BaseGPHSMM):
 
     def _keep(self, agents: list[AgentData], plan: Plan, answer: Answer, layout: Layout) -> None:
         super()._keep(agents, plan, answer, layout)
-        given = answer.given
+        given, bounds = answer.given, agents[0].bounds
         self.max_lag_ = given.max_lag * plan.stride
         self._keep_lags(GibbsSampler(plan.seen, answer.segments, given), layout)
         offsets = [
@@ -224,8 +226,12 @@ class CoupledGPHSMM(BaseGPHSMM):
         ]
 
         def bouts(segments: list[Segmentation]) -> list[Bouts]:
-            found = [bouts_of(layout.in_frames(own), agents[0].bounds, given.rest) for own in segments]
-            return [replace(own, starts=own.starts + offsets[i][own.labels]) for i, own in enumerate(found)]
+            found = [bouts_of(layout.in_frames(own), bounds, given.rest) for own in segments]
+            for i, (own, start) in enumerate(zip(found, plan.starts, strict=True)):
+                found[i] = replace(own, starts=own.starts + offsets[i][own.labels])
+                if start.proposer == GESTURES:
+                    found[i] = own.timed_by(bouts_of(start.segments, bounds, REST))
+            return found
 
         alone = decode(answer.models, plan.seen, coupled=False) if given.coupled else answer.segments
         self.rules_, p_value = find_rules(bouts(answer.segments), bouts(alone), given.speaks, self.fps_)

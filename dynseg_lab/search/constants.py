@@ -160,11 +160,17 @@ MOST_STROKE_WIGGLE, MOST_SHAPE_WIGGLE = 0.5, 0.15
 SUDDEN_SHARE = 0.7
 """Of the jumps, by size, that must be over in one frame. Real movement takes several."""
 
+MOST_POSE_SCATTER = 0.1
+"""The share of the holds' variance that a few poses may leave unexplained."""
+
 LEAST_HOME_SHARE = 0.2
 """Of the time. With less, home is only a pose that the movement passes through."""
 
 MOST_STROKES_PER_GESTURE = 3
 """Out, something, and back. Flags that happen to be all down now and then take more."""
+
+MOST_CYCLES_PER_GESTURE = 6
+"""A wave has a few. With more, it is a bout of an activity, which the common search tells apart better."""
 
 FRESH_STEPS_PER_GESTURE = 8
 """A gesture is slower or larger than its class all the way through, so its errors are not independent."""

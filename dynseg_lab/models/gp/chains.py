@@ -64,7 +64,7 @@ def _run_chain(
     cancel: threading.Event | None,
 ) -> GibbsChain:
     informed, bounds = options.start != "random", plan.seen[0].bounds
-    start = plan.start if informed else [random_segments(bounds, plan.given, rng) for _ in plan.seen]
+    start = plan.segments if informed else [random_segments(bounds, plan.given, rng) for _ in plan.seen]
     sampler, chain = GibbsSampler(plan.seen, start, plan.given), GibbsChain([start], [np.nan])
     # Late enough for the boundaries to have settled, and early enough to settle again.
     regroupings = (
@@ -88,7 +88,7 @@ def _run_chain(
 def _regrouped(plan: Plan, sampler: GibbsSampler, restart: int) -> list[Segmentation] | None:
     if plan.given.coupled:
         return by_partner(sampler, restart % 2)
-    if plan.proposers == [JUMPS]:
+    if [own.proposer for own in plan.starts] == [JUMPS]:
         return by_shape(plan.seen[0].features, sampler.segments()[0], plan.given.n_classes)
     return None
 

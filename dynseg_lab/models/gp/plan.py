@@ -38,14 +38,14 @@ class Plan:
     """Each list has an entry per agent.
 
     Attributes:
-        start: The proposed segments, in steps.
+        segments, starts: The proposed segments in steps, and as they were proposed.
         lengths: The shortest and longest segment, in frames.
     """
 
     encoders: list[AgentEncoder]
     seen: list[Observations]
-    start: list[Segmentation]
-    proposers: list[str]
+    segments: list[Segmentation]
+    starts: list[Start]
     given: Hyperparameters
     stride: int
     lengths: tuple[int, int]
@@ -157,7 +157,7 @@ def _plan(
         if (own.labels < 0).any():
             model = estimate(agent, statistics, np.flatnonzero(statistics[agent].steps[:, 0]), None, given)
             start[agent] = decode([model], [seen[agent]])[0]
-    return Plan(encoders, seen, start, [own.proposer for own in starts], given, stride, lengths)
+    return Plan(encoders, seen, start, starts, given, stride, lengths)
 
 
 def _time_scale(agent: AgentData, starts: list[Start], options: Options) -> tuple[tuple[int, int], int]:

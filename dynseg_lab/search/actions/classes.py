@@ -60,8 +60,7 @@ def classify(trees: list[WardTree], budget: int | None, *, comparable: bool) -> 
 
 def _twins(first: Floats, second: Floats) -> Ints:
     """For each centre of `second`, the one of `first` that is the same action, or −1."""
-    sizes = (second**2).sum(axis=1)[:, None] + (first**2).sum(axis=1) + 1e-12
-    distances = cdist(second, first, "sqeuclidean") / sizes
+    distances = cdist(second, first, "sqeuclidean") / 2
     twins = np.full(len(second), -1)
     for own, other in zip(*linear_sum_assignment(np.minimum(distances, SAME_ACTION)), strict=True):
         twins[own] = other if distances[own, other] < SAME_ACTION else -1

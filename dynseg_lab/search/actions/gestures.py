@@ -17,9 +17,12 @@ from dynseg_lab.search.actions.spans import (
     usual_length,
 )
 from dynseg_lab.search.candidates import Problem
-from dynseg_lab.search.constants import LEAST_HOME_SHARE, MOST_STRANGENESS, MOST_STROKES_PER_GESTURE
+from dynseg_lab.search.clustering import WardTree, centres_of
+from dynseg_lab.search.actions.classes import natural_count
+from dynseg_lab.search.constants import CLEAR_CONTRAST, MOST_CYCLES_PER_GESTURE, LEAST_HOME_SHARE, MOST_STRANGENESS, MOST_STROKES_PER_GESTURE
 
 GESTURES = "cuts at home"
+DEBUG = False
 
 
 def cut_at_home(problem: Problem, bursts: Bursts) -> Actions | None:
@@ -54,7 +57,11 @@ def cut_at_home(problem: Problem, bursts: Bursts) -> Actions | None:
     stillness = np.quantile(speeds[~at_home], 0.8) / (np.median(speeds[at_home]) + 1e-9)
     single = np.average(strokes, weights=gestures.lengths) <= MOST_STROKES_PER_GESTURE
     repeated = np.median(strangeness(gestures.descriptors)) < MOST_STRANGENESS / 4
-    return gestures if single and repeated and stillness > 3 else None
+    energies = (outlines(rows**2, starts, stops, 1).sum(axis=(1, 2)) for rows in (slopes, away))
+    cycles = np.sqrt(np.divide(*energies)) * gestures.lengths / (2 * np.pi)
+    brief = np.average(cycles, weights=gestures.lengths) < MOST_CYCLES_PER_GESTURE
+    if DEBUG: print(len(gestures), at_home.mean(), np.average(strokes, weights=gestures.lengths), stillness, cycles.max())
+    return gestures if single and brief and repeated and stillness > CLEAR_CONTRAST / 2 else None
 
 
 def _home(values: Floats, bounds: Ints) -> Floats:

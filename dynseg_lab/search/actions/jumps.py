@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from dynseg_lab.core.arrays import Floats, Ints
-from dynseg_lab.search.actions.spans import Actions, outlines, usual_length, wiggle
+from dynseg_lab.search.actions.spans import Actions, outlines, unit_sized, usual_length, wiggle
 from dynseg_lab.search.candidates import Problem
 from dynseg_lab.search.constants import MOST_SHAPE_WIGGLE, SUDDEN_SHARE
 
@@ -26,7 +26,7 @@ def cut_at_jumps(problem: Problem) -> Actions | None:
 def openings(values: Floats, starts: Ints, stops: Ints) -> Floats:
     """The first part of each span, in frames from its start, as the model will compare them."""
     ends = np.minimum(starts + int(0.75 * np.median(stops - starts)) + 1, stops)
-    return outlines(values, starts, ends).reshape(len(starts), -1)
+    return unit_sized(outlines(values, starts, ends))
 
 
 def _jumps(values: Floats, bounds: Ints, shortest: int) -> Ints | None:

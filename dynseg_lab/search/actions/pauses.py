@@ -124,6 +124,7 @@ def _lead_to_poses(values: Floats, moves: Actions) -> bool:
     )
     ends, shifts = WardTree(unit_sized(poses[1:])), WardTree(unit_sized(np.diff(poses, axis=0)))
     count = natural_count(ends)
-    # Flags that go up and down join `count` poses by at most this many displacements.
-    missed = [gains_of(tree)[n:].sum() for tree, n in ((ends, count), (shifts, max(2 * count - 2, 1)))]
+    # A short flag game may visit only a few of its poses, which up to 2 · count − 2 displacements join.
+    rivals = count if len(moves) > 30 else max(2 * count - 2, 1)
+    missed = gains_of(ends)[count:].sum(), gains_of(shifts)[rivals:].sum()
     return bool(missed[1] > 0.05 + 2 * missed[0])

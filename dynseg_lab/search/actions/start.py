@@ -16,6 +16,7 @@ from dynseg_lab.search.actions.flow import continuous_starts
 from dynseg_lab.search.actions.gestures import GESTURES, cut_at_home
 from dynseg_lab.search.actions.jumps import JUMPS, cut_at_jumps
 from dynseg_lab.search.actions.pauses import cut_at_pauses, find_bursts
+from dynseg_lab.search.actions.poses import POSES, cut_at_poses
 from dynseg_lab.search.actions.spans import Actions, bridged
 from dynseg_lab.search.actions.utterances import UTTERANCES, idle_words, word_bags
 from dynseg_lab.search.candidates import Problem
@@ -80,10 +81,10 @@ def _readings(problem: Problem, expected: bool) -> dict[str, Actions]:
         return {JUMPS: shapes}
     problem = replace(problem, sequences=np.split(despiked(problem.values), problem.bounds[1:-1]))
     bursts = find_bursts(problem)
-    moves = (
-        [cut_at_home(problem, bursts), cut_at_pauses(problem, bursts, expected=expected)] if bursts else []
-    )
-    return {own.proposer: own for own in moves if own}
+    if bursts is None:
+        return {}
+    moves = [cut_at_home(problem, bursts), cut_at_pauses(problem, bursts, expected=expected)]
+    return {own.proposer: own for own in (moves if any(moves) else [cut_at_poses(problem, bursts)]) if own}
 
 
 def with_speech(
@@ -151,7 +152,7 @@ def propose_starts(
     """Each agent's start, and whether class 0 is rest. Unbroken movement gets what actions leave."""
     acting = {agent: own for agent, own in enumerate(actions) if own}
     others = {agent: own for agent, own in enumerate(problems) if own and agent not in acting}
-    has_rest = any(own.proposer != JUMPS for own in acting.values())
+    has_rest = any(own.proposer not in (JUMPS, POSES) for own in acting.values())
     starts, used = {}, int(has_rest)
     if acting:
         trees = [WardTree(own.descriptors) for own in acting.values()]
