@@ -6,14 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from dynseg_lab.core.arrays import Floats, Ints, kernel
+from dynseg_lab.core.arrays import Bools, Floats, Ints, kernel
 from dynseg_lab.core.errors import InputError, check_count
 from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.core.spans import concatenated, recording_of, runs
 
-N_SHUFFLES = 199
 # Few enough to keep the partner's own order and rhythm, and enough for one short game to have many shuffles.
-_N_BLOCKS = 6
+_N_BLOCKS, _TRIES = 6, 32
 # Lags are as uneven as they are long, so the edges of their windows grow in proportion.
 _EDGE_RATIO, _WINDOW_SPANS, _FINEST_WINDOW = 1.4, (1, 2, 4, 8), 1 / 50
 # In nats: what a pair of classes must show before it adds anything, since there are many pairs.
@@ -42,33 +41,43 @@ class Bouts:
         return np.bincount(self.labels, minlength=1)
 
     @cached_property
+    def _follows(self) -> Bools:
+        follows = np.zeros((len(self.counts),) * 2, bool)
+        follows[self.labels[:-1], self.labels[1:]] = True
+        return follows
+
+    @cached_property
     def _turns(self) -> tuple[Floats, Ints]:
-        """The frames from each bout to the next, round its recording; and the recording's first bout."""
-        firsts = np.searchsorted(self.recordings, self.recordings)
-        is_last = np.diff(self.recordings, append=-1) != 0
-        following = np.where(
-            is_last, self.starts[firsts] + self.n_frames[self.recordings], np.roll(self.starts, -1)
-        )
-        return following - self.starts, firsts
+        """The frames from each bout to the next, or the usual number; and its recording's first bout."""
+        turns, inner = np.diff(self.starts, append=0), np.diff(self.recordings, append=-1) == 0
+        turns[~inner] = np.median(turns[inner]) if inner.any() else 0
+        return turns, np.searchsorted(self.recordings, self.recordings)
 
     def timed_by(self, exact: "Bouts") -> "Bouts":
-        """Each bout with the start of the one of `exact` that holds its middle, if the two starts are near."""
+        """Each bout with the start of the one of `exact` that holds its middle, if the two are near."""
         if not len(exact.starts):
             return self
         offsets = np.cumsum(self.n_frames) - self.n_frames
         middles = offsets[self.recordings] + self.starts + self.lengths / 2
         twins = np.maximum(np.searchsorted(offsets[exact.recordings] + exact.starts, middles) - 1, 0)
-        near = (exact.recordings[twins] == self.recordings) & (3 * abs(exact.starts[twins] - self.starts) < self.lengths)
+        near = (exact.recordings[twins] == self.recordings) & (
+            3 * abs(exact.starts[twins] - self.starts) < self.lengths
+        )
         return replace(self, starts=np.where(near, exact.starts[twins], self.starts), step=exact.step)
 
     def shuffled(self, rng: np.random.Generator) -> "Bouts":
         """The same turns, cut into a few blocks that are shifted past each other.
 
         Each recording keeps its first start, so a shuffle shares all that comes of a common start and tempo.
+        As far as possible blocks meet in classes that did follow each other, so "up, down" still alternates.
         """
-        cuts = np.sort(rng.permutation(len(self.starts) - 1)[: _N_BLOCKS - 1])
-        blocks = np.searchsorted(cuts, np.arange(len(self.starts)))
-        order = np.argsort(rng.random(_N_BLOCKS)[blocks], kind="stable")
+        count = len(self.starts)
+        firsts = np.append(0, 1 + np.sort(rng.permutation(count - 1)[: _N_BLOCKS - 1]))
+        lasts, tries = np.append(firsts[1:], count) - 1, rng.random((_TRIES, len(firsts))).argsort(axis=1)
+        novel = ~self._follows[self.labels[lasts[tries[:, :-1]]], self.labels[firsts[tries[:, 1:]]]]
+        unmoved = (tries == np.arange(len(firsts))).all(axis=1)
+        blocks = tries[np.argmin(novel.sum(axis=1) + _N_BLOCKS * unmoved)]
+        order = np.concatenate([np.arange(firsts[block], lasts[block] + 1) for block in blocks])
         turns, firsts = self._turns
         elapsed = np.cumsum(turns[order]) - turns[order]
         starts = self.starts[firsts] + elapsed - elapsed[firsts]
@@ -205,7 +214,7 @@ def chance_test(
     segmentations: Sequence[Mapping[str, Segmentation]],
     *,
     rest: int | None = None,
-    n_shuffles: int = N_SHUFFLES,
+    n_shuffles: int = 199,
     random_state: int = 0,
 ) -> ChanceTest:
     """Test two agents' segments, such as a `CoupledGPHSMM`'s ``segmentations_``, against shuffled partners.

@@ -8,7 +8,6 @@ from scipy.special import bdtrc
 
 from dynseg_lab.core.arrays import Bools, Floats, Ints
 from dynseg_lab.interaction.chance import (
-    N_SHUFFLES,
     Bouts,
     evidence_by_window,
     lag_windows,
@@ -18,9 +17,12 @@ from dynseg_lab.interaction.chance import (
     shuffle_test,
 )
 
-SIGNIFICANCE = 0.01
+SIGNIFICANCE = 0.025
+_FEW_SHUFFLES, _MANY_SHUFFLES = 99, 999
 # A response this usual needs no proof that it is commoner after its action than after others.
 _NEARLY_ALWAYS = 0.75
+# The level of that proof, which is strict because every pair of classes gets a try.
+_SPECIFIC = 0.005
 # An agent leads if it is ahead in this share of a rule's cases.
 _LEADING = 0.8
 
@@ -86,7 +88,9 @@ def find_rules(
     Coupling draws two agents' segments towards each other, so the test has to be passed by those that each
     has `alone`. Also returns that test's p-value.
     """
-    observed, null = shuffle_test(alone[0], alone[1], N_SHUFFLES, 0)
+    observed, null = shuffle_test(alone[0], alone[1], _FEW_SHUFFLES, 0)
+    if observed < 1.5 * null.max() and p_value(observed, null) < 4 * SIGNIFICANCE:  # A close call.
+        observed, null = shuffle_test(alone[0], alone[1], _MANY_SHUFFLES, 0)
     overall = p_value(observed, null)
     if overall > SIGNIFICANCE or min(len(own.starts) for own in bouts) < 2:
         return [], overall
@@ -162,5 +166,5 @@ def _rule(
 def _is_specific(rule: Rule, responder: Bouts) -> bool:
     """A partner who answers on time but at random has no rules."""
     share = responder.counts[rule.response] / len(responder.labels)
-    beyond_chance = bdtrc(rule.count - 1, rule.out_of, share) < SIGNIFICANCE
+    beyond_chance = bdtrc(rule.count - 1, rule.out_of, share) < _SPECIFIC
     return rule.count > 1 and (rule.probability >= _NEARLY_ALWAYS or bool(beyond_chance))

@@ -42,7 +42,12 @@ class _Outline:
 
 
 def describe_movements(
-    values: Floats, bouts: Segmentation, classes: Ints, rests: Floats | None, shifts: Floats, encoder: AgentEncoder
+    values: Floats,
+    bouts: Segmentation,
+    classes: Ints,
+    rests: Floats | None,
+    shifts: Floats,
+    encoder: AgentEncoder,
 ) -> list[str]:
     """For each class, what its one or two leading channels do; empty if nothing stands out.
 
@@ -52,10 +57,15 @@ def describe_movements(
     """
     assert encoder.projection is not None
     if encoder.projection.image_shape is not None:
-        lengths = [bouts.lengths[bouts.labels == c].sum() / max(np.sum(bouts.labels == c), 1) for c in classes]
+        lengths = [
+            bouts.lengths[bouts.labels == c].sum() / max(np.sum(bouts.labels == c), 1) for c in classes
+        ]
         return [f"image changes for {time_text(n / encoder.fps, encoder.has_rate)}" for n in lengths]
     outlines = _outlines(values, bouts, classes, encoder.projection.scale)
-    return [_clause(own, None if rests is None else rests[c], shifts[c], encoder) for c, own in enumerate(outlines)]
+    return [
+        _clause(own, None if rests is None else rests[c], shifts[c], encoder)
+        for c, own in enumerate(outlines)
+    ]
 
 
 def _clause(own: _Outline, rest: Floats | None, shift: Floats, encoder: AgentEncoder) -> str:
@@ -77,7 +87,10 @@ def _clause(own: _Outline, rest: Floats | None, shift: Floats, encoder: AgentEnc
             verb, ending = _goes(shift[i]), ""
         elif own.cycles[i] >= 2:
             period = time_text(own.length / own.cycles[i] / encoder.fps, encoder.has_rate)
-            verb, ending = f"swings by {_rounded(min(extent, np.sqrt(8) * own.spread[i]))}", f" every {period}"
+            verb, ending = (
+                f"swings by {_rounded(min(extent, np.sqrt(8) * own.spread[i]))}",
+                f" every {period}",
+            )
         elif abs(reach) > 0.75 * extent:
             verb, ending = _goes(reach), " before coming back"
         else:
@@ -96,7 +109,11 @@ def _outlines(values: Floats, bouts: Segmentation, classes: Ints, scale: Floats)
     def means(rows: Floats) -> Floats:
         return np.add.reduceat(rows, starts) / lengths[:, None]
 
-    levels, ends, noise = means(values), values[bouts.stops - 1 - lengths // 5], white_noise(values[:_MOST_FRAMES])
+    levels, ends, noise = (
+        means(values),
+        values[bouts.stops - 1 - lengths // 5],
+        white_noise(values[:_MOST_FRAMES]),
+    )
     centred = values - np.repeat(levels, lengths, axis=0)
     spreads = np.sqrt(np.maximum(members @ means(centred**2) - noise**2, 0))
     settled = (np.abs(values - np.repeat(ends, lengths, axis=0)) < 0.25 * scale).all(axis=1, keepdims=True)
@@ -108,7 +125,9 @@ def _outlines(values: Floats, bouts: Segmentation, classes: Ints, scale: Floats)
     crossings[starts] = False
     by_channel = levels, np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts), ends
     cycles, held = members @ np.add.reduceat(crossings * 0.5, starts), members @ means(settled * 1.0)[:, 0]
-    return list(map(_Outline, *(members @ rows for rows in by_channel), spreads, cycles, held, members @ lengths))
+    return list(
+        map(_Outline, *(members @ rows for rows in by_channel), spreads, cycles, held, members @ lengths)
+    )
 
 
 def _goes(change: float) -> str:

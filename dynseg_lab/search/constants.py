@@ -148,8 +148,8 @@ OUTLINE_PHASES = 8
 NOISE_SPEED = 1.5
 """White noise alone gives speeds of about 1, in the units of `pauses.Bursts`."""
 
-CLEAR_CONTRAST = 8
-"""Movement this many times faster than the pauses leaves no doubt that they are pauses."""
+CLEAR_CONTRAST, LEAST_CONTRAST = 8, 3.5
+"""Movement this many times faster than the pauses leaves no doubt that they are pauses, or allows that."""
 
 MOST_STRANGENESS = 0.4
 """Repeated actions have close twins, and stretches of random activity do not."""
@@ -180,6 +180,9 @@ SLIGHT_GAIN = 0.01
 
 CLEAR_DROP = 4
 """Splits of one class gain about as much as each other, so a fall by this factor marks the last real one."""
+
+ODD_ACTION = 0.3
+"""What setting one odd action apart gains, as a share of one action's size. A class has to gain more."""
 
 MOST_ACTION_CLASSES = 30
 """When the count is chosen. Beyond it, single odd actions make the sharpest drops."""

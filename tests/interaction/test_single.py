@@ -193,3 +193,16 @@ def test_a_table_that_would_not_fit_is_refused_before_any_work():
     with pytest.raises(dl.InputError, match="limit is 2 GB"):
         dl.GPHSMM(100, max_length=40).fit(np.zeros(1_000_000), progress=reports.append)
     assert not reports
+
+
+@pytest.mark.parametrize("flags", [1, 2])
+def test_flags_that_are_all_down_now_and_then_are_still_strokes(flags):
+    for seed in range(8):
+        games = dl.datasets.simulate_flag_games(n_commands=8, flags=flags, noise=0.04, random_state=seed)
+        model = dl.GPHSMM(1 + 2 * flags, n_sweeps=0, n_restarts=1).fit([g["performer"].motion for g in games])
+        assert model.features_ == "velocities"
+
+
+def test_classes_that_the_data_does_not_support_are_dropped(data):
+    model = dl.GPHSMM(20).fit(data)
+    assert model.n_classes_ == 4 and "The data supports 4 of the 20 classes asked for." in model.notes_

@@ -40,6 +40,7 @@ def test_real_trials_and_their_counts(data_dir, block):
     ("kind", "features", "most"),
     [
         ("wearable", "positions", 0.03),
+        ("decays", "positions", 0.1),
         ("exercises", "positions", 0.03),
         ("gaits", "positions", 0.08),
         ("rotations", "dynamics", 0.1),

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.search.clustering import WardTree, centres_of
-from dynseg_lab.search.constants import CLEAR_DROP, MOST_ACTION_CLASSES, SAME_ACTION, SLIGHT_GAIN
+from dynseg_lab.search.constants import CLEAR_DROP, MOST_ACTION_CLASSES, ODD_ACTION, SAME_ACTION, SLIGHT_GAIN
 
 
 def gains_of(tree: WardTree) -> Floats:
@@ -28,9 +28,9 @@ def natural_count(tree: WardTree) -> int:
 
 def supported_count(tree: WardTree) -> int:
     """The most classes worth having: the last whose gain stands clear of slight ones soon after it."""
-    gains = np.append(gains_of(tree), 0)
-    clear = (gains[:-2] > CLEAR_DROP * gains[2:] + SLIGHT_GAIN / 2) & (gains[1:-1] < 3 * SLIGHT_GAIN)
-    return max(np.flatnonzero(clear) + 1, default=int(np.count_nonzero(gains > 1e-9)) or 1)
+    gains, odd = np.append(gains_of(tree), 0), ODD_ACTION / min(len(tree.points), 100)
+    clear = (gains[:-2] > CLEAR_DROP * gains[2:] + odd) & (gains[1:-1] < max(3 * SLIGHT_GAIN, 2 * odd))
+    return max(np.flatnonzero(clear) + 1, default=int(np.count_nonzero(gains > odd)) or 1)
 
 
 def classify(trees: list[WardTree], budget: int | None, *, comparable: bool) -> list[Ints]:

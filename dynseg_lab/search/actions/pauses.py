@@ -20,7 +20,13 @@ from dynseg_lab.search.actions.spans import (
 )
 from dynseg_lab.search.candidates import Problem
 from dynseg_lab.search.clustering import WardTree
-from dynseg_lab.search.constants import CLEAR_CONTRAST, MOST_STRANGENESS, MOST_STROKE_WIGGLE, NOISE_SPEED
+from dynseg_lab.search.constants import (
+    CLEAR_CONTRAST,
+    LEAST_CONTRAST,
+    MOST_STRANGENESS,
+    MOST_STROKE_WIGGLE,
+    NOISE_SPEED,
+)
 
 PAUSES = "cuts at pauses"
 
@@ -49,7 +55,7 @@ def cut_at_pauses(problem: Problem, bursts: Bursts, *, expected: bool) -> Action
     values, starts, stops = problem.values, bursts.starts, bursts.stops
     actions = Actions(starts, stops, stroke_shapes(values, starts, stops), PAUSES, bursts.width)
     rests = bursts.still < NOISE_SPEED or bursts.contrast > CLEAR_CONTRAST
-    distinct = bursts.contrast > CLEAR_CONTRAST / 2 and len(starts) > 2
+    distinct = bursts.contrast > LEAST_CONTRAST and len(starts) > 2
     repeated = len(starts) < 8 or np.median(strangeness(actions.descriptors)) < MOST_STRANGENESS
     if expected:
         found = rests or (distinct and repeated)

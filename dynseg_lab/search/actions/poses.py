@@ -10,10 +10,9 @@ from dynseg_lab.search.actions.pauses import Bursts
 from dynseg_lab.search.actions.spans import Actions, outlines, spans_above, unit_sized, usual_length
 from dynseg_lab.search.candidates import Problem
 from dynseg_lab.search.clustering import WardTree
-from dynseg_lab.search.constants import MOST_POSE_SCATTER
+from dynseg_lab.search.constants import LEAST_CONTRAST, MOST_POSE_SCATTER
 
 POSES = "cuts at poses"
-DEBUG = False
 
 
 def cut_at_poses(problem: Problem, bursts: Bursts) -> Actions | None:
@@ -34,7 +33,6 @@ def cut_at_poses(problem: Problem, bursts: Bursts) -> Actions | None:
     tree = WardTree(holds.descriptors)
     count, held = natural_count(tree), stops - starts
     contrast = speeds[speeds > divide].mean() / (np.median(speeds[speeds <= divide]) + 1e-9)
-    scatter = gains_of(tree)[count:].sum()
-    if DEBUG: print(len(holds), count, round(scatter,3), round(contrast,1), usual_length(held), usual_length(holds.lengths - held), gains_of(tree)[:9].round(3))
     brief = usual_length(holds.lengths - held) < usual_length(held)
-    return holds if brief and contrast > 3 and 2 < count < len(holds) / 3 and scatter < MOST_POSE_SCATTER else None
+    few = 2 < count < len(holds) / 3 and gains_of(tree)[count:].sum() < MOST_POSE_SCATTER
+    return holds if brief and few and contrast > LEAST_CONTRAST else None
