@@ -8,6 +8,7 @@ from dynseg_lab.core.arrays import Bools, Floats, Ints, floats
 from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.recording import Recording
 from dynseg_lab.core.spans import block_edges, covered
+from dynseg_lab.features.cleaning import Cleaning
 from dynseg_lab.features.lag_embedding import embedded, learn_embedding
 from dynseg_lab.features.projection import Projection, channel_scale, fit_projection
 from dynseg_lab.features.smoothing import despiked, velocities
@@ -62,6 +63,8 @@ class AgentEncoder:
         scale: (D,) the size of one unit of each feature, in positions or positions per frame.
         smoothing: The width, in frames, over which velocities are taken; 0 if the features are positions.
         embedding: From `learn_embedding`, if the features are dynamics.
+        cleaning: How new recordings are cleaned, if the fitted ones were.
+        centred: Whether each recording's own mean is taken off.
     """
 
     name: str
@@ -72,6 +75,8 @@ class AgentEncoder:
     scale: Floats
     smoothing: float = 0.0
     embedding: Floats | None = None
+    cleaning: Cleaning | None = None
+    centred: bool = False
 
     @property
     def features(self) -> str | None:
@@ -100,19 +105,21 @@ class AgentEncoder:
         return replace(self, embedding=learn_embedding(seen.features, seen.bounds))
 
     def match(self, agent: AgentData) -> AgentData:
-        """New data with this agent's channels, at this rate."""
+        """New data with this agent's channels, at this rate, and cleaned."""
         if self.projection is None:
             return replace(agent, motions=[])
         if not agent.motions:
             raise InputError(f"The model knows {self.name or 'the agent'} by motion, and the data has none.")
         channels, count = self.projection.channels, len(self.projection.mean)
-        return replace(agent, motions=match_channels(agent.motions, channels, count, fps=self.fps))
+        motions = match_channels(agent.motions, channels, count, fps=self.fps)
+        return replace(agent, motions=self.cleaning.apply(motions) if self.cleaning else motions)
 
     def positions(self, agent: AgentData) -> Floats:
         """The (frames, D) standardised motion of all recordings."""
         if self.projection is None:
             return np.zeros((agent.bounds[-1], 0))
-        return np.vstack([self.projection.transform(motion.values) for motion in agent.motions])
+        parts = (self.projection.transform(motion.values) for motion in agent.motions)
+        return np.vstack([own - own.mean(axis=0) if self.centred else own for own in parts])
 
     def encode(self, agent: AgentData, stride: int) -> Observations:
         """One step for every `stride` frames."""
@@ -155,3 +162,8 @@ def _in_steps(values: Floats, bounds: Ints, stride: int) -> Floats:
     return (
         values if stride == 1 else np.vstack([coarsen(own, stride) for own in np.split(values, bounds[1:-1])])
     )
+
+
+def same_channels(encoders: list[AgentEncoder]) -> bool:
+    layouts = {own.projection and (own.projection.channels, own.projection.basis.shape) for own in encoders}
+    return len(encoders) == 2 and len(layouts) == 1 and None not in layouts

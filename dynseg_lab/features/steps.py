@@ -1,10 +1,8 @@
 """Frames as steps: how many to average into one, how far to trust each, and shifts and blocks of them."""
 
-from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.signal import find_peaks, welch
 
 from dynseg_lab.core.arrays import Floats, Ints
@@ -16,10 +14,6 @@ _STEP_CHANGE = 0.05
 # Doubling the lag multiplies the change by 4 on a smooth path and by 2 on a random walk.
 _SMOOTH_GROWTH = 2.8
 _FEWEST_STEPS, _STEPS_FOR_PERIOD = 200, 20_000
-_NEIGHBOURS = 10  # on each side
-# A squared error this many times its neighbours' median is past what a Gaussian gives, in one dimension too.
-_WILD = 6.0
-_LEAST_USUAL = 0.05
 
 
 def find_stride(sequences: list[Floats]) -> int:
@@ -51,15 +45,6 @@ def coarsen(states: Floats, stride: int) -> Floats:
         return states
     starts = np.arange(0, len(states), stride)
     return np.add.reduceat(states, starts) / np.diff(starts, append=len(states))[:, None]
-
-
-def trust(white: Floats) -> Floats:
-    """A weight for each row of white errors: 1, or less where it is wild beside its neighbours."""
-    squares = np.mean(white**2, axis=1)
-    around = sliding_window_view(np.pad(squares, _NEIGHBOURS, "symmetric"), 2 * _NEIGHBOURS + 1)
-    usual = np.sort(around, axis=1)[:, _NEIGHBOURS]
-    limit = _WILD * (1 + 2 / white.shape[1]) * (usual + _LEAST_USUAL * np.median(usual)) + 1e-6
-    return (limit / np.maximum(squares, limit)) ** 2
 
 
 def shifted(states: Rows, shifts: Ints) -> Rows:
@@ -95,13 +80,6 @@ def steady_period(sequences: list[Floats], likeness: float, longest: int) -> int
     products = np.fft.irfft(power, len(x) + longest)[: min(longest, len(x) // 2) + 1]
     peaks = find_peaks(products / (products[0] or 1.0), height=likeness, prominence=likeness)[0]
     return int(peaks[0]) if len(peaks) else 0
-
-
-def block_bounds(lengths: list[int], size: int) -> tuple[Ints, Ints]:
-    """Blocks of `size` steps over sequences laid end to end: their bounds, and each sequence's first."""
-    ends = np.cumsum([0, *lengths])
-    starts = [np.arange(start, stop, size) for start, stop in pairwise(ends)]
-    return np.concatenate([*starts, ends[-1:]]), np.cumsum([0, *map(len, starts)])
 
 
 def excerpts(sequences: list[Rows], most: int, shortest: int = 0) -> list[Rows]:

@@ -14,7 +14,7 @@ from dynseg_lab.core.spans import concatenated, recording_of, runs
 # Few enough to keep the partner's own order and rhythm, and enough for one short game to have many shuffles.
 _N_BLOCKS, _TRIES = 6, 32
 # Lags are as uneven as they are long, so the edges of their windows grow in proportion.
-_EDGE_RATIO, _WINDOW_SPANS, _FINEST_WINDOW = 1.4, (1, 2, 4, 8), 1 / 50
+_EDGE_RATIO, _WINDOW_SPANS, _FINEST_WINDOW = 1.4, (1, 2, 4), 1 / 50
 # In nats: what a pair of classes must show before it adds anything, since there are many pairs.
 _PRICE_PER_PAIR = 2.0
 
@@ -117,15 +117,24 @@ def lag_windows(first: Bouts, second: Bouts) -> Floats:
     return np.vstack([np.column_stack([both[:-span], both[span:]]) for span in _WINDOW_SPANS])
 
 
+def widened(windows: Floats) -> Floats:
+    """Each window with its own width added on both sides."""
+    return 2 * windows - windows[..., ::-1]
+
+
 def evidence_by_window(
     first: Bouts, second: Bouts, pairs: tuple[Ints, Ints, Floats], windows: Floats
 ) -> Floats:
-    """In nats, summed over the pairs of classes that meet at such a lag more often than chance has them."""
+    """In nats, summed over pairs of classes that meet at such a lag more often than chance has them.
+
+    People are mostly on time and sometimes well off, so it is the mean for a window and for a wider one.
+    """
     own, other, lags = pairs
-    duration = float(first.n_frames.sum())
-    return _evidence(
-        first.labels[own], second.labels[other], lags, first.counts, second.counts, windows, duration
+    both, duration = np.vstack([windows, widened(windows)]), float(first.n_frames.sum())
+    found = _evidence(
+        first.labels[own], second.labels[other], lags, first.counts, second.counts, both, duration
     )
+    return (found[: len(windows)] + found[len(windows) :]) / 2
 
 
 @kernel

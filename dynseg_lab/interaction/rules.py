@@ -15,6 +15,7 @@ from dynseg_lab.interaction.chance import (
     neighbours,
     p_value,
     shuffle_test,
+    widened,
 )
 
 SIGNIFICANCE = 0.025
@@ -130,7 +131,7 @@ def _inside(lags: Floats, window: Floats) -> Bools:
 
 def _pairs_of_classes(own: Ints, other: Ints, lags: Floats, free: Bools, window: Floats) -> Iterator[Bools]:
     """The cases of each pair that meets in the window or just outside it, on its side of zero."""
-    near = free & _inside(lags, window + np.ptp(window) * np.array([-1, 1]))
+    near = free & _inside(lags, widened(window))
     met = near & (_inside(lags, window) | (lags * window.sum() > 0))
     for i, j in sorted(set(zip(own[met], other[met], strict=True))):
         yield near & (own == i) & (other == j)

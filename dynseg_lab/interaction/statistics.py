@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynseg_lab.core.arrays import Floats, Ints, kernel
-from dynseg_lab.core.recording import UNLABELLED
 from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.features.agent_encoder import Observations
 from dynseg_lab.interaction.hyperparameters import Hyperparameters
@@ -65,7 +64,7 @@ def tally(seen: Observations, segments: Segmentation, given: Hyperparameters) ->
     )
     if len(seen.word_ids):
         speakers = segments.labels[np.searchsorted(segments.stops, seen.word_steps, side="right")]
-        np.add.at(counts.words, (speakers, seen.word_ids), speakers != UNLABELLED)
+        np.add.at(counts.words, (speakers, seen.word_ids), 1)
     return counts
 
 
@@ -87,9 +86,6 @@ def _tally(
     n_features = features.shape[1]
     for segment in range(len(stops)):
         stop, c = stops[segment], labels[segment]
-        if c == UNLABELLED:
-            start, recording, previous = stop, recording + (stop == bounds[recording]), len(steps)
-            continue
         for k in range(stop - start):
             t = start + k
             steps[c, k] += 1

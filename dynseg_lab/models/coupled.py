@@ -75,6 +75,7 @@ class CoupledGPHSMM(BaseGPHSMM):
         preset: str = "default",
         coupling: bool = True,
         max_lag: int | None = None,
+        level: str | None = None,
         start: str | None = None,
         features: str | None = None,
         n_components: int | None = None,
@@ -215,8 +216,8 @@ class CoupledGPHSMM(BaseGPHSMM):
     def _agents(self, data: Any, *, fitted: bool) -> list[AgentData]:
         return two_agents(data, self.agents_ if fitted else None)
 
-    def _keep(self, agents: list[AgentData], plan: Plan, answer: Answer, layout: Layout) -> None:
-        super()._keep(agents, plan, answer, layout)
+    def _keep(self, agents: list[AgentData], plan: Plan, answer: Answer, layout: Layout) -> list[str]:
+        notes = super()._keep(agents, plan, answer, layout)
         given, bounds = answer.given, agents[0].bounds
         self.max_lag_ = given.max_lag * plan.stride
         self._keep_lags(GibbsSampler(plan.seen, answer.segments, given), layout)
@@ -236,9 +237,10 @@ class CoupledGPHSMM(BaseGPHSMM):
         alone = decode(answer.models, plan.seen, coupled=False) if given.coupled else answer.segments
         self.rules_, p_value = find_rules(bouts(answer.segments), bouts(alone), given.speaks, self.fps_)
         if p_value > SIGNIFICANCE:
-            self.notes_.append(
+            notes.append(
                 f"There are no rules: {p_value:.0%} of shuffled partners go as well with {layout.names[0]}."
             )
+        return notes
 
     def _keep_lags(self, sampler: GibbsSampler, layout: Layout) -> None:
         """Draw a lag for each final segment, and count what it points to."""

@@ -17,6 +17,7 @@ class GPHSMM(BaseGPHSMM):
         n_classes: The most classes to use, rest included.
         min_length, max_length: The range of a segment's length. A recording's end may cut its last one short.
         preset: "paper" gives the published model: a random start, positions, fixed noise, no durations.
+        level: "phases" of a cycle, or "bouts" of many cycles. None looks for distinct actions, then chooses.
         start: "informed" clusters a first cut of the data; "random" is the paper's.
         features: "positions", "velocities", or "dynamics": positions given the steps before them.
         n_components: Principal components to keep. By default 8 for video, and up to 16 channels as they are.
@@ -32,9 +33,10 @@ class GPHSMM(BaseGPHSMM):
         segmentations_: A `Segmentation` per recording.
         n_classes_, class_names_, rest_class_: The classes in use, in words, and that of rest (or None).
         min_length_, max_length_, stride_, kernel_width_, features_: The values that were used.
+        level_: "actions", "phases" or "bouts".
         history_: The kept chain, sweep by sweep.
         restart_scores_: Each chain's log-likelihood per step.
-        cancelled_, notes_: Whether the fit was cut short, and what else is worth knowing about it.
+        cancelled_, notes_: Whether the fit was cut short, and how far to believe it.
 
     Example:
         >>> games = dl.datasets.simulate_flag_games()
@@ -52,6 +54,7 @@ class GPHSMM(BaseGPHSMM):
         min_length: int | None = None,
         max_length: int | None = None,
         preset: str = "default",
+        level: str | None = None,
         start: str | None = None,
         features: str | None = None,
         n_components: int | None = None,

@@ -160,9 +160,6 @@ MOST_STROKE_WIGGLE, MOST_SHAPE_WIGGLE = 0.5, 0.15
 SUDDEN_SHARE = 0.7
 """Of the jumps, by size, that must be over in one frame. Real movement takes several."""
 
-MOST_POSE_SCATTER = 0.1
-"""The share of the holds' variance that a few poses may leave unexplained."""
-
 LEAST_HOME_SHARE = 0.2
 """Of the time. With less, home is only a pose that the movement passes through."""
 
@@ -172,8 +169,17 @@ MOST_STROKES_PER_GESTURE = 3
 MOST_CYCLES_PER_GESTURE = 6
 """A wave has a few. With more, it is a bout of an activity, which the common search tells apart better."""
 
-FRESH_STEPS_PER_GESTURE = 8
+FRESH_FRAMES_PER_GESTURE = 8
 """A gesture is slower or larger than its class all the way through, so its errors are not independent."""
+
+EVIDENCE_PER_GP_BOUT = 100.0
+"""In nats. Taken as independent, a bout's frames would let the classes follow every phase of a movement."""
+
+POSITIONS_ERROR = 0.03
+"""Bouts are modelled by dynamics if positions alone misplace this share of frames, and twice as many."""
+
+PHASE_SEGMENTS = (4, 32)
+"""In steps: the shortest and longest segment of a class of dynamics, which may follow itself."""
 
 SLIGHT_GAIN = 0.01
 """A split that explains less than this share of an agent's activity is no evidence of another class."""

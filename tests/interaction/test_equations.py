@@ -9,7 +9,6 @@ from scipy.stats import chisquare, multivariate_normal, norm
 
 import dynseg_lab as dl
 from dynseg_lab import semimarkov
-from dynseg_lab.core.recording import UNLABELLED
 from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.features.agent_encoder import Observations
 from dynseg_lab.interaction import gp_posterior
@@ -96,16 +95,6 @@ def test_a_step_given_its_past_has_the_joint_density_over_the_pasts():
             past = multivariate_normal.logpdf(x[k:, :2], mean[:2], spread[:2, :2])
             running = running[:-1] + multivariate_normal.logpdf(x[k:], mean, spread) - past
             np.testing.assert_allclose(table[k:, c, k], running)
-
-
-@pytest.mark.oracle
-def test_unlabelled_segments_count_for_nothing():
-    track = random_observations(np.random.default_rng(0), [0, 5, 8, 14])
-    whole = tally(track, Segmentation(np.array([2, 5, 8, 11, 14]), np.array([1, 0, UNLABELLED, 0, 1])), PAPER)
-    first = tally(track.part(0, 1), Segmentation(np.array([2, 5]), np.array([1, 0])), PAPER)
-    last = tally(track.part(2, 3), Segmentation(np.array([3, 6]), np.array([0, 1])), PAPER)
-    for name, counts in vars(first + last).items():
-        np.testing.assert_allclose(getattr(whole, name), counts, err_msg=name)
 
 
 def random_observations(rng, bounds):

@@ -45,7 +45,7 @@ def test_the_evidence_is_a_sum_of_binomial_ratios():
     events = sorted((own.starts[i], side, c) for side, own in sides for i, c in enumerate(own.labels))
     pairs = [(a, b) if b[1] else (b, a) for a, b in pairwise(events) if a[1] != b[1]]
     windows, expected = lag_windows(first, second), []
-    for low, high in windows:
+    for low, high in [*windows, *((2 * low - high, 2 * high - low) for low, high in windows)]:
         total = 0
         for i, j in np.ndindex(9, 9):
             hits = sum((a[2], b[2]) == (i, j) and low <= b[0] - a[0] < high for a, b in pairs)
@@ -57,9 +57,10 @@ def test_the_evidence_is_a_sum_of_binomial_ratios():
                 total += max(binom.logpmf(hits, n, hits / n) - binom.logpmf(hits, n, chance) - 2, 0)
             total = np.nan if hits > n else total
         expected.append(total)
+    expected = np.reshape(expected, (2, -1)).mean(axis=0)
     found, known = evidence_by_window(first, second, neighbours(first, second), windows), ~np.isnan(expected)
-    assert known.mean() > 0.9 and found.max() > 30
-    np.testing.assert_allclose(found[known], np.array(expected)[known], atol=1e-6)
+    assert known.mean() > 0.6 and found.max() > 30
+    np.testing.assert_allclose(found[known], expected[known], atol=1e-6)
 
 
 @pytest.mark.parametrize("lag", [3, 6, 12])

@@ -121,9 +121,9 @@ def test_history_progress_and_cancelling(data, model):
     assert dl.GPHSMM(4).fit(data, cancel=cancel).predict(data)[0].n_frames == len(data[0])
 
 
-def test_the_survey_is_cached_and_clone_works(data, model):
+def test_the_start_is_cached_and_clone_works(data, model):
     cache = dl.StageCache()
-    dl.GPHSMM(3, n_sweeps=1).fit(data, cache=cache)
+    dl.GPHSMM(4, n_sweeps=1).fit(data, cache=cache)
     assert (
         same(clone(model).fit(data, cache=cache).segmentations_, model.segmentations_) and not cache.computed
     )
@@ -163,7 +163,7 @@ def test_any_data_gives_a_finite_model_within_the_lengths(kind, sizes, n_classes
     assert (
         list(dict.fromkeys(labels)) == list(range(model.n_classes_)) == list(range(len(model.class_names_)))
     )
-    assert bool(model.notes_) == (model.n_classes_ < (n_classes or 0))
+    assert any("supports" in note for note in model.notes_) == (model.n_classes_ < (n_classes or 0))
     for found in model.segmentations_:
         assert (found.lengths[:-1] >= model.min_length_).all()
         assert (found.lengths <= (lengths[1] or np.inf)).all()

@@ -51,7 +51,7 @@ def test_a_filler_costs_no_command(offsets, share):
         games.append(saying(game, [*game["instructor"].words, *((t, t + 0.28, "um") for t in times)]))
     model = fit(games)
     score = score_flag_fit(model, games)
-    assert score.solved and score.answers == 1 and "“um”" in model.notes_[-1]
+    assert score.solved and score.answers == 1 and any("“um”" in note for note in model.notes_)
     assert model.interpret("um, red up") == model.interpret("red up")
 
 

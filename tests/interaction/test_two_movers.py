@@ -95,7 +95,7 @@ def test_mimes_of_strangers_have_no_rules():
             [dl.Agent("a", one["leader"].motion[:n]), dl.Agent("b", other["follower"].motion[:n])]
         )
         model = dl.CoupledGPHSMM(9).fit(pair)
-        assert model.rules(0).empty and "no rules" in model.notes_[-1]
+        assert model.rules(0).empty and any("no rules" in note for note in model.notes_)
 
 
 @pytest.mark.parametrize("n_classes", [10, None])

@@ -22,6 +22,10 @@ def gp_hsmm_arrays(fitted: Tree) -> Tree:
     tree["recordings"] = {name: history["layout"][name] for name in ("titles", "n_frames", "rates")}
     tree["log_likelihoods"] = history["log_likelihoods"]
     tree["agents"] = [_agent(fitted, i) for i in range(len(fitted["encoders_"]))]
+    # Those versions did not record it, and this is what their features were for.
+    phases = any(agent["embedding"] is not None for agent in tree["agents"])
+    bouts = tree["rest_class"] is None and any(agent.get("tempering", 1) < 1 for agent in tree["agents"])
+    tree["level"] = "phases" if phases else "bouts" if bouts else "actions"
     if "rules_" in fitted:
         # Those rules were never tested against chance.
         untested = {"together": False, "surprise": np.nan, "p_value": np.nan}
@@ -39,6 +43,8 @@ def _agent(fitted: Tree, index: int) -> Tree:
     name, projection, phrasing = encoder["name"], encoder["projection"], encoder["phrasing"]
     agent = _fields(encoder, "name", "fps", "scale", "smoothing") | {
         "has_rate": encoder["fps"] != 1,
+        "cleaning": None,
+        "centred": False,
         "embedding": encoder.get("memory"),
         "projection": projection
         and _fields(projection, "mean", "scale", "basis", "explained", "channels", "image_shape"),

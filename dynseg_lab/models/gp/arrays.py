@@ -7,6 +7,7 @@ import numpy as np
 from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.features import Projection
 from dynseg_lab.features.agent_encoder import AgentEncoder
+from dynseg_lab.features.cleaning import Cleaning
 from dynseg_lab.features.speech import Phrasing
 from dynseg_lab.interaction.agent import AgentModel
 from dynseg_lab.interaction.coupling import Coupling
@@ -18,7 +19,7 @@ from dynseg_lab.models.base import as_tree
 from dynseg_lab.models.file import Tree
 
 _PLAIN = ("n_classes", "rest_class", "min_length", "max_length", "stride", "kernel_width")
-_PLAIN += ("restart_scores", "cancelled", "notes")
+_PLAIN += ("restart_scores", "cancelled", "level")
 # Each record's fields in order, by their names in an agent's part of the file.
 _CHAIN = ("classes", "initial", "transition", "duration", "last_duration")
 _MOTION = ("gp_mean", "gp_inflation", "noise_covariance", "tempering", "n_past")
@@ -32,7 +33,9 @@ def to_arrays(fitted: dict[str, Any]) -> Tree:
     for i, (encoder, model) in enumerate(zip(fitted["encoders_"], fitted["agent_models_"], strict=True)):
         own = found if len(layout.names) == 1 else [each[encoder.name] for each in found]
         agent = as_tree(encoder) | {"theta": model.words, "speaking": model.speaking}
-        agent |= {name: agent[name] and as_tree(agent[name]) for name in ("projection", "phrasing")}
+        agent |= {
+            name: agent[name] and as_tree(agent[name]) for name in ("cleaning", "projection", "phrasing")
+        }
         for names, record in ((_CHAIN, model), (_MOTION, model.motion), (_COUPLING, model.coupling)):
             agent |= dict(zip(names, as_tree(record).values(), strict=False)) if record else {}
         agent["summaries"] = list(map(as_tree, fitted["summaries_"][i]))
@@ -77,8 +80,12 @@ def from_arrays(tree: Tree) -> dict[str, Any]:
 def _encoder(agent: Tree) -> AgentEncoder:
     projection = agent["projection"] and Projection(**_tupled(agent["projection"]))
     phrasing = agent["phrasing"] and Phrasing(**_tupled(agent["phrasing"]))
-    plain = {name: agent[name] for name in ("name", "fps", "has_rate", "scale", "smoothing", "embedding")}
-    return AgentEncoder(projection=projection, phrasing=phrasing, **plain)
+    plain = {
+        name: agent[name]
+        for name in ("name", "fps", "has_rate", "scale", "smoothing", "embedding", "centred")
+    }
+    cleaning = agent["cleaning"] and Cleaning(**agent["cleaning"])
+    return AgentEncoder(cleaning=cleaning, projection=projection, phrasing=phrasing, **plain)
 
 
 def _model(agent: Tree) -> AgentModel:

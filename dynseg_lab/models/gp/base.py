@@ -4,6 +4,7 @@ import itertools
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +27,7 @@ from dynseg_lab.models.base import Segmenter
 from dynseg_lab.models.file import Tree
 from dynseg_lab.models.gp import arrays
 from dynseg_lab.models.gp.chains import Answer, Watcher, conclude, run_chains
+from dynseg_lab.models.gp.notes import Notes, write_notes
 from dynseg_lab.models.gp.parameters import Options, check_lengths, check_request, check_tables, options_of
 from dynseg_lab.models.gp.plan import Plan, prepare, propose
 
@@ -55,7 +57,7 @@ class BaseGPHSMM(Segmenter):
         stages = Stages(agents, cache, progress)
         with one_blas_thread():
             # Prepare the channels and the words.
-            encoders = prepare(agents, options)
+            agents, encoders, cleaning_notes = prepare(agents, options)
             # Propose a start, which also sets the features and the time scale.
             plan = propose(agents, encoders, options, stages)
             layout = layout_of(agents, plan.stride)
@@ -65,10 +67,12 @@ class BaseGPHSMM(Segmenter):
             # Select the likeliest chain.
             best = max(chains, key=lambda chain: chain.score)
             answer = conclude(plan, best.states[-1], keep_draw=options.keep_draw)
-            self._keep(agents, plan, answer, layout)
+            notes = self._keep(agents, plan, answer, layout)
         states = [self._tidy(state, layout, plan.given.rest, plan.given.longest) for state in best.states]
         states = [[own.relabelled(answer.numbers) for own in state] for state in states]
         self.history_ = History(layout, states, np.array(best.log_likelihoods))
+        final = list(map(layout.in_frames, answer.segments))
+        self._notes: Notes = partial(write_notes, notes, agents, plan, final, cleaning_notes)
         self.restart_scores_ = np.array([chain.score for chain in chains])
         self.cancelled_ = any(len(chain.states) <= options.n_sweeps for chain in chains)
         return self
@@ -121,6 +125,14 @@ class BaseGPHSMM(Segmenter):
         return [names[c] for c in range(self.n_classes_)]
 
     @property
+    def notes_(self) -> list[str]:
+        """How far to believe the fit. Its test against one class is run when they are first asked for."""
+        self._check_fitted()
+        if callable(self._notes):
+            self._notes = self._notes()
+        return self._notes
+
+    @property
     def fps_(self) -> float:
         """The rate that new data must have."""
         self._check_fitted()
@@ -138,8 +150,10 @@ class BaseGPHSMM(Segmenter):
     def _agents(self, data: Any, *, fitted: bool) -> list[AgentData]:
         raise NotImplementedError
 
-    def _keep(self, agents: list[AgentData], plan: Plan, answer: Answer, layout: Layout) -> None:
+    def _keep(self, agents: list[AgentData], plan: Plan, answer: Answer, layout: Layout) -> list[str]:
+        """Set the attributes that describe the answer. Returns the notes that come first."""
         given = answer.given
+        self.level_ = next((own.level for own in plan.starts if own.found), plan.starts[0].level)
         self.encoders_, self.agent_models_, self.n_classes_ = plan.encoders, answer.models, given.n_classes
         self.rest_class_ = None if given.rest == NO_REST else given.rest
         self.min_length_, self.max_length_ = plan.lengths
@@ -149,20 +163,16 @@ class BaseGPHSMM(Segmenter):
             summarise(agent, encoder, layout.in_frames(own), model.classes, given.rest)
             for agent, encoder, own, model in zip(agents, plan.encoders, segments, answer.models, strict=True)
         ]
-        self.notes_ = [note for agent in agents for note in agent.notes]
-        for encoder in plan.encoders:
-            if encoder.phrasing and encoder.phrasing.fillers:
-                fillers = ", ".join(f"“{word}”" for word in encoder.phrasing.fillers)
-                self.notes_.append(f"Passed over as fillers in what {encoder.name} says: {fillers}.")
-        if self.n_classes_ < (asked := self.n_classes or 0):
-            self.notes_.append(f"The data supports {self.n_classes_} of the {asked} classes asked for.")
         self.segmentations_ = layout.segmentations(segments)
+        if self.n_classes_ < (asked := self.n_classes or 0):
+            return [f"The data supports {self.n_classes_} of the {asked} classes asked for."]
+        return []
 
     def _to_arrays(self) -> Tree:
-        return arrays.to_arrays(vars(self))
+        return arrays.to_arrays(vars(self)) | {"notes": self.notes_}
 
     def _from_arrays(self, fitted: Tree) -> None:
-        vars(self).update(arrays.from_arrays(fitted))
+        vars(self).update(arrays.from_arrays(fitted), _notes=fitted["notes"])
 
     def _tidy(
         self, segments: list[Segmentation], layout: Layout, rest: int, longest: int

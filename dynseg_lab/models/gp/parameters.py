@@ -7,6 +7,7 @@ from typing import Any
 from dynseg_lab.core.errors import InputError, check_choice, check_count, check_number
 from dynseg_lab.inputs.agent_data import AgentData
 from dynseg_lab.interaction.motion import USUAL_NOISE
+from dynseg_lab.search.candidates import LEVELS
 
 MOST_CLASSES, MOST_COMPONENTS, MOST_RESTARTS, MOST_SWEEPS = 200, 64, 1000, 100_000
 MOST_STEPS, MOST_LAG_STEPS = 400, 2000
@@ -22,6 +23,7 @@ class Options:
 
     Attributes:
         enough_steps: The steps of a long action, above which frames are averaged.
+        clean: Whether to mend the channels, and to take off each recording's mean where that helps.
         learn_more: Whether to learn what the paper fixes or leaves out: see `Hyperparameters`.
         keep_draw: Whether the answer is the last draw, and not the best segmentation.
     """
@@ -41,18 +43,26 @@ class Options:
     n_jobs: int | None
     random_state: int | None
     start: str | None
+    level: str | None
     coupling: bool = False
     max_lag: int | None = None
     coupling_prior: float = 0.1
     enough_steps: int = _ENOUGH_STEPS
     pooled_motion: bool = False
     leave_one_out: bool = False
+    clean: bool = True
     learn_more: bool = True
     keep_draw: bool = False
 
 
 _PAPER = {"start": "random", "features": "positions", "noise": USUAL_NOISE, "enough_steps": MOST_STEPS}
-_PAPER |= {"pooled_motion": True, "leave_one_out": True, "learn_more": False, "keep_draw": True}
+_PAPER |= {
+    "pooled_motion": True,
+    "leave_one_out": True,
+    "clean": False,
+    "learn_more": False,
+    "keep_draw": True,
+}
 
 
 def options_of(parameters: dict[str, Any]) -> Options:
@@ -110,6 +120,7 @@ def _check(given: dict[str, Any]) -> None:
     for name in ("word_prior", "transition_prior", "coupling_prior"):
         check_number(name, given.get(name, 1), least=1e-9, most=1e9)
     check_choice("preset", given["preset"], ("default", "paper"))
+    check_choice("level", given["level"], (None, *LEVELS))
     check_choice("start", given["start"], (None, "informed", "random"))
     check_choice("features", given["features"], (None, "positions", "velocities", "dynamics"))
     check_choice("coupling", given.get("coupling", True), (True, False))

@@ -20,7 +20,7 @@ def cut_at_jumps(problem: Problem) -> Actions | None:
     starts, stops = edges[:-1], edges[1:]
     if np.median(stops - starts) < 3 or wiggle(values, starts, stops) > MOST_SHAPE_WIGGLE:
         return None
-    return Actions(starts, stops, openings(values, starts, stops), JUMPS)
+    return Actions(starts, stops, openings(values, starts, stops), JUMPS, has_rest=False)
 
 
 def openings(values: Floats, starts: Ints, stops: Ints) -> Floats:

@@ -18,6 +18,7 @@ class Actions:
         descriptors: (actions, n), close together for actions that are alike, and 0 for doing nothing.
         proposer: Their source, in words.
         smoothing: The width for velocities, if those describe the actions; 0 if positions do.
+        has_rest: False if the spans follow each other without a gap.
     """
 
     starts: Ints
@@ -25,6 +26,7 @@ class Actions:
     descriptors: Floats
     proposer: str
     smoothing: float = 0.0
+    has_rest: bool = True
 
     def __len__(self) -> int:
         return len(self.starts)
