@@ -89,7 +89,7 @@ def simulate_mime(
     for _ in range(n_turns):
         shown, other = rng.choice(GESTURES, 2).tolist()
         answer = other if rng.random() < mistakes else table[shown]
-        showing, reacting, answering, waiting = (1 + [0.2, 0.2, 0.2, 0.4] * rng.uniform(-1, 1, 4)).tolist()
+        showing, reacting, answering, waiting = (1 + rng.uniform(-1, 1, 4) * [0.2, 0.2, 0.2, 0.4]).tolist()
         start = now + lag * reacting
         stops = now + _GESTURES[shown][0] * showing, start + _GESTURES[answer][0] * answering
         turns.append(Turn(shown, now, stops[0], answer, start, stops[1]))

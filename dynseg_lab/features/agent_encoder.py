@@ -167,3 +167,11 @@ def _in_steps(values: Floats, bounds: Ints, stride: int) -> Floats:
 def same_channels(encoders: list[AgentEncoder]) -> bool:
     layouts = {own.projection and (own.projection.channels, own.projection.basis.shape) for own in encoders}
     return len(encoders) == 2 and len(layouts) == 1 and None not in layouts
+
+
+def same_units(encoders: list[AgentEncoder]) -> bool:
+    """Whether two agents' channels are near enough in place and size to be standardised together."""
+    one, other = (own.projection for own in encoders)
+    assert one is not None and other is not None
+    near = np.abs(one.mean - other.mean) < one.scale + other.scale
+    return bool(near.all() and (np.abs(np.log(one.scale / other.scale)) < np.log(3)).all())

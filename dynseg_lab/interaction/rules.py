@@ -101,6 +101,7 @@ def find_rules(
     ends = own, len(first.starts) + other
     earlier, later = np.where(lags >= 0, ends, ends[::-1])
     causes, effects = np.zeros((2, len(first.starts) + len(second.starts)), bool)
+    cycle = first.n_frames.sum() / max(len(first.starts), len(second.starts))
     rules, free = [], np.ones(len(lags), bool)
     while True:
         evidence = evidence_by_window(first, second, (own[free], other[free], lags[free]), windows)
@@ -108,11 +109,11 @@ def find_rules(
         if chance > SIGNIFICANCE:
             break
         known = {(rule.agent, rule.action, rule.response) for rule in rules}
-        for cases in _pairs_of_classes(first.labels[own], second.labels[other], lags, free, window):
+        for cases in _pairs_of_classes(first.labels[own], second.labels[other], lags, free, window, cycle):
             rule = _rule(bouts, own[cases], other[cases], lags[cases], window, chance, speaks, fps)
             if (rule.agent, rule.action, rule.response) in known:
                 continue
-            if _is_specific(rule, bouts[1 - rule.agent]):
+            if _is_specific(rule, bouts[rule.agent], bouts[1 - rule.agent]):
                 rules.append(rule)
             causes[earlier[cases]] = effects[later[cases]] = True
             if rule.together:
@@ -129,10 +130,16 @@ def _inside(lags: Floats, window: Floats) -> Bools:
     return (window[0] <= lags) & (lags < window[1])
 
 
-def _pairs_of_classes(own: Ints, other: Ints, lags: Floats, free: Bools, window: Floats) -> Iterator[Bools]:
-    """The cases of each pair that meets in the window or just outside it, on its side of zero."""
+def _pairs_of_classes(
+    own: Ints, other: Ints, lags: Floats, free: Bools, window: Floats, cycle: float
+) -> Iterator[Bools]:
+    """The cases of each pair that meets in the window or just outside it, on its side of zero.
+
+    Cases that are early or late by a small part of the time between bouts count too.
+    """
     near = free & _inside(lags, widened(window))
     met = near & (_inside(lags, window) | (lags * window.sum() > 0))
+    near |= free & (np.abs(lags - window.mean()) < cycle / 8)
     for i, j in sorted(set(zip(own[met], other[met], strict=True))):
         yield near & (own == i) & (other == j)
 
@@ -164,8 +171,10 @@ def _rule(
     return Rule(leader, action, response, count, out_of, abs(lag) / fps, bool(together), surprise, chance)
 
 
-def _is_specific(rule: Rule, responder: Bouts) -> bool:
-    """A partner who answers on time but at random has no rules."""
+def _is_specific(rule: Rule, leader: Bouts, responder: Bouts) -> bool:
+    """A partner who answers on time but at random has no rules, if there are actions to tell apart."""
     share = responder.counts[rule.response] / len(responder.labels)
     beyond_chance = bdtrc(rule.count - 1, rule.out_of, share) < _SPECIFIC
-    return rule.count > 1 and (rule.probability >= _NEARLY_ALWAYS or bool(beyond_chance))
+    return rule.count > 1 and (
+        max(rule.probability, rule.out_of / len(leader.labels)) >= _NEARLY_ALWAYS or bool(beyond_chance)
+    )

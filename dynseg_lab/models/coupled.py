@@ -159,11 +159,8 @@ class CoupledGPHSMM(BaseGPHSMM):
             words: A sentence or a list of words; or one movement, as a Recording or (frames, channels).
             speaker: Whose words or movement they are. By default, of the agent who leads most often.
         """
-        agent, unknown = self._actor(words, speaker), []
-        if _are_words(words):
-            chances, unknown = self._hear(agent, words)
-        else:
-            chances = self._watch(agent, words)
+        agent = self._actor(words, speaker)
+        chances, unknown = self._hear(agent, words) if _are_words(words) else (self._watch(agent, words), [])
         order, classes = np.argsort(-chances, kind="stable"), self.agent_models_[agent].classes
         candidates = {
             int(classes[row]): float(chances[row]) for row in order if chances[row] >= 0.01 * chances.max()

@@ -160,8 +160,17 @@ MOST_STROKE_WIGGLE, MOST_SHAPE_WIGGLE = 0.5, 0.15
 SUDDEN_SHARE = 0.7
 """Of the jumps, by size, that must be over in one frame. Real movement takes several."""
 
+REGULAR_SHARE = 0.5
+"""Of the spans between random jumps, at most this share is within a third of the usual length."""
+
+STEADY = 0.9
+"""Movement that matches itself this well one action later, or two, is a steady cycle."""
+
 LEAST_HOME_SHARE = 0.2
 """Of the time. With less, home is only a pose that the movement passes through."""
+
+HOME_SIZE = 0.22
+"""Against the gestures. A wider home is an activity of its own, such as walking between jumps."""
 
 MOST_STROKES_PER_GESTURE = 3
 """Out, something, and back. Flags that happen to be all down now and then take more."""

@@ -105,7 +105,7 @@ def test_pointing(data_dir, n_classes):
     for agent in model.agents_:
         names = np.concatenate([np.array(g[agent].motion.truth_names)[g[agent].motion.truth] for g in games])
         found = np.concatenate([each[agent].frame_labels for each in model.segmentations_])
-        assert frame_error(np.unique(names, return_inverse=True)[1], found) <= 0.22
+        assert frame_error(np.unique(names, return_inverse=True)[1], found) <= 0.1
     rules = model.rules()
     assert rules.together.any() and rules["count"].between(5, 30).all()
     assert not any(" s later" in line for line in model.explain())  # These files have no rate.
@@ -120,6 +120,6 @@ def test_the_fist_bump(data_dir, n_classes):
     assert (
         len(rules) == 1
         and rules.lag[0] < 1
-        and rules["count"][0] >= 9
+        and rules["count"][0] >= 11
         and rules.action[0] == rules.response[0]
     )

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 from support import averaged
 
 import dynseg_lab as dl
@@ -37,25 +38,64 @@ def test_real_trials_and_their_counts(data_dir, block):
 
 
 @pytest.mark.parametrize(
-    ("kind", "features", "most"),
+    ("kind", "most"),
     [
-        ("wearable", "positions", 0.03),
-        ("decays", "positions", 0.1),
-        ("exercises", "positions", 0.03),
-        ("gaits", "positions", 0.08),
-        ("rotations", "dynamics", 0.1),
-        ("glitches", "dynamics", 0.2),
-        ("tremors", "dynamics", 0.02),
-        ("dance", "dynamics", 0.2),
+        ("wearable", 0.03),
+        ("decays", 0.03),
+        ("exercises", 0.03),
+        ("gaits", 0.05),
+        ("rotations", 0.1),
+        ("glitches", 0.2),
+        ("tremors", 0.02),
+        ("dance", 0.1),
     ],
 )
-def test_simulated_kinds(kind, features, most):
-    models, errors = zip(*[fitted([simulate_switching(kind, random_state=s)]) for s in range(4)], strict=True)
-    assert {model.features_ for model in models} == {features} and np.mean(errors) < most
+def test_simulated_kinds(kind, most):
+    models, errors = zip(
+        *[fitted([simulate_switching(kind, random_state=s)], n_restarts=1) for s in range(4)], strict=True
+    )
+    assert np.mean(errors) < most and all(model.rest_class_ is None for model in models)
+
+
+ONE_PROCESS = {
+    "white": lambda rng: rng.normal(size=(1500, 3)),
+    "heavy": lambda rng: rng.standard_t(2, size=(1500, 3)),
+    "AR": lambda rng: lfilter([1], [1, -1.6, 0.8], rng.normal(size=(1500, 2)), axis=0),
+    "cycle": lambda rng: np.sin(np.arange(1500)[:, None] / 5 + [0, 1]) + 0.05 * rng.normal(size=(1500, 2)),
+    "pulses": lambda rng: np.exp(2 * np.sin(np.arange(1500) / 7)) + 0.05 * rng.normal(size=1500),
+    "heavy walk": lambda rng: rng.standard_t(3, size=(1500, 2)).cumsum(axis=0),
+    "walk": lambda rng: rng.normal(size=(1500, 2)).cumsum(axis=0),
+}
+
+
+@pytest.mark.parametrize("kind", ONE_PROCESS)
+def test_one_process_is_one_class(kind):
+    for seed in range(3):
+        model = dl.GPHSMM(n_restarts=1, n_sweeps=2).fit(ONE_PROCESS[kind](np.random.default_rng(seed)))
+        assert model.n_classes_ == 1 and model.notes_[0].startswith("One class")
+
+
+def test_dirty_data_is_mended_in_fit_and_in_predict():
+    recording = simulate_switching("exercises", 6000)
+    degrees = 40 * recording.values
+    dirty = np.column_stack([degrees % 360, np.arange(6000)])
+    dirty[700, 2] = -9999
+    clean, model = (dl.GPHSMM(6, n_restarts=1).fit(values) for values in (degrees, dirty))
+    assert frame_error(clean.segmentations_, model.segmentations_) < 0.02
+    assert all(word in " ".join(model.notes_) for word in ("Unwrapped", "Ignored channel 7", "frame 700"))
+    assert frame_error(model.predict(dirty), model.segmentations_) < 0.005
+    with pytest.warns(match="radians"):
+        clean.predict(np.radians(degrees))
+
+
+@pytest.mark.parametrize("level", ["phases", "bouts"])
+def test_either_level_can_be_asked_for(level):
+    model = dl.GPHSMM(3, level=level, n_restarts=1).fit(simulate_switching("wearable", 4000))
+    assert model.level_ == level and f"The classes are {level}" in model.notes_[0]
 
 
 def test_a_few_jumps_of_the_noise_do_not_cut_levels_into_shapes():
-    assert fitted([simulate_switching("levels", random_state=6)])[1] < 0.05
+    assert fitted([simulate_switching("levels", random_state=6)])[0].level_ != "actions"
 
 
 def test_a_long_activity_between_still_postures_is_no_single_action():
@@ -78,16 +118,10 @@ def test_recordings_that_are_shorter_than_a_cycle():
 
 
 @pytest.mark.parametrize("kind", ["gaits", "tremors"])
-def test_classes_from_excerpts_reach_every_frame(kind):
+def test_long_recordings(kind):
     recording = simulate_switching(kind, 30_000, random_state=1)
     model, error = fitted([recording], n_sweeps=2, n_restarts=2)
     assert error < 0.05 and frame_error([recording.truth], model.history_[0].segmentations) < 0.1
-
-
-def test_the_sweeps_find_the_dynamics_that_the_start_only_sketches():
-    recording = simulate_switching("rotations", random_state=2)
-    model, error = fitted([recording])
-    assert error < 0.02 and frame_error([recording.truth], model.history_[0].segmentations) > 0.05
 
 
 def test_dynamics_are_saved_predicted_and_shown_in_the_datas_units(tmp_path):

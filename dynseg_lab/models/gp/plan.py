@@ -9,7 +9,13 @@ from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.fitting import Stages
 from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.core.spans import block_edges, split_longer
-from dynseg_lab.features.agent_encoder import AgentEncoder, Observations, learn_projection, same_channels
+from dynseg_lab.features.agent_encoder import (
+    AgentEncoder,
+    Observations,
+    learn_projection,
+    same_channels,
+    same_units,
+)
 from dynseg_lab.features.cleaning import clean
 from dynseg_lab.features.smoothing import best_width
 from dynseg_lab.inputs.agent_data import AgentData
@@ -19,7 +25,7 @@ from dynseg_lab.interaction.statistics import tally
 from dynseg_lab.interaction.words import word_noise
 from dynseg_lab.models.gp.parameters import MOST_LAG_STEPS, MOST_STEPS, Options, check_tables
 from dynseg_lab.search.actions.gestures import GESTURES
-from dynseg_lab.search.actions.reading import find_movements, with_speech, without_idle_words
+from dynseg_lab.search.actions.reading import find_movements, is_steady_cycle, with_speech, without_idle_words
 from dynseg_lab.search.actions.start import REST, Start, propose_starts
 from dynseg_lab.search.actions.utterances import learn_phrasings
 from dynseg_lab.search.candidates import Problem
@@ -65,7 +71,7 @@ def prepare(
         encoders.append(
             AgentEncoder(agent.name, agent.fps, has_rate, projection, phrasing, scale, cleaning=cleaning)
         )
-    if options.pooled_motion and same_channels(encoders):
+    if same_channels(encoders) and (options.pooled_motion or same_units(encoders)):
         projection = learn_projection(cleaned[0].motions + cleaned[1].motions, options.n_components)
         encoders = [
             replace(own, projection=projection, scale=np.ones(len(projection.basis))) for own in encoders
@@ -94,6 +100,8 @@ def propose(agents: list[AgentData], encoders: list[AgentEncoder], options: Opti
             alike=alike,
         ),
     )
+    if len(agents) == 1 and not (options.n_classes or said) and problems[0] and movements[0]:
+        movements = [None if is_steady_cycle(problems[0], movements[0]) else movements[0]]
     encoders = without_idle_words(agents, encoders, movements, options.n_classes)
     actions = list(map(with_speech, agents, encoders, movements))
     starts = stages.run(

@@ -37,15 +37,16 @@ def cut_at_home(problem: Problem, bursts: Bursts) -> Actions | None:
     gestures = Actions(starts, stops, _describe(away, slopes, starts, stops), GESTURES)
     speeds = np.linalg.norm(slopes / sway, axis=1)
     rests = np.quantile(speeds[~at_home], 0.8) > constants.LEAST_CONTRAST * np.median(speeds[at_home])
+    rests &= np.std(away[at_home]) < constants.HOME_SIZE * np.sqrt(np.mean(away[~at_home] ** 2))
     energies = (outlines(rows**2, starts, stops, 1).sum(axis=(1, 2)) for rows in (slopes, away))
     cycles = np.sqrt(np.divide(*energies)) * gestures.lengths / (2 * np.pi)
     brief = np.average(cycles, weights=gestures.lengths) < constants.MOST_CYCLES_PER_GESTURE
-    repeated = np.median(strangeness(gestures.descriptors)) < constants.MOST_STRANGENESS / 4
-    return (
-        gestures
-        if rests and brief and repeated and not _are_strokes(gestures, bursts, at_home, bounds)
-        else None
+    # The less of the time is spent at home, the more alike they have to be.
+    repeated = (
+        3 * np.average(strangeness(gestures.descriptors), weights=gestures.lengths[:200]) < at_home.mean()
     )
+    single = brief and not _are_strokes(gestures, bursts, at_home, bounds)
+    return gestures if rests and repeated and single else None
 
 
 def _home(values: Floats) -> Floats:
@@ -97,9 +98,9 @@ def _are_strokes(gestures: Actions, bursts: Bursts, at_home: Bools, bounds: Ints
 def _describe(away: Floats, slopes: Floats, starts: Ints, stops: Ints) -> Floats:
     """Where each gesture goes, how far each channel swings, and how quickly."""
     path = outlines(away, starts, stops, 3)
-    means, squares, speeds = (outlines(rows, starts, stops, 1) for rows in (away, away**2, slopes**2))
+    means, squares, speeds = (outlines(rows, starts, stops, 1) for rows in (away, away**2, np.abs(slopes)))
     swings = np.sqrt(np.maximum(squares - means**2, 0)) + 1e-9
-    rates = np.log(np.sqrt(np.abs(speeds)) / swings + 1e-9)
+    rates = np.log(np.abs(speeds) / swings + 1e-9)
     pitch = swings * (rates - np.average(rates, weights=swings**2))
     rows = np.concatenate([path / np.sqrt(3), 2 * swings, 2 * pitch], axis=1).reshape(len(starts), -1)
     # A larger wave is still a wave, so size counts by its root.

@@ -6,19 +6,22 @@ from scipy.ndimage import maximum_filter1d
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.search.actions.spans import Actions, outlines, unit_sized, usual_length, wiggle
 from dynseg_lab.search.candidates import Problem
-from dynseg_lab.search.constants import MOST_SHAPE_WIGGLE, SUDDEN_SHARE
+from dynseg_lab.search.constants import MOST_SHAPE_WIGGLE, REGULAR_SHARE, SUDDEN_SHARE
 
 JUMPS = "cuts at jumps"
 
 
 def cut_at_jumps(problem: Problem) -> Actions | None:
-    """The spans between sudden jumps, unless they are too short or too wiggly to be single shapes."""
+    """The spans between sudden jumps, unless they are too short, uneven or wiggly to be single shapes."""
     values, jumps = problem.values, _jumps(problem.values, problem.bounds, problem.shortest or 0)
     if jumps is None:
         return None
     edges = np.union1d(jumps, problem.bounds)
     starts, stops = edges[:-1], edges[1:]
-    if np.median(stops - starts) < 3 or wiggle(values, starts, stops) > MOST_SHAPE_WIGGLE:
+    usual = np.median(stops - starts)
+    # The jumps of one process with heavy tails come at random times.
+    regular = np.mean(np.abs(stops - starts - usual) <= usual / 3) > REGULAR_SHARE + 1 / np.sqrt(len(starts))
+    if usual < 3 or not regular or wiggle(values, starts, stops) > MOST_SHAPE_WIGGLE:
         return None
     return Actions(starts, stops, openings(values, starts, stops), JUMPS, has_rest=False)
 

@@ -60,7 +60,7 @@ def cut_at_pauses(problem: Problem, bursts: Bursts, *, expected: bool) -> Action
     if expected:
         found = rests or (distinct and repeated)
     else:
-        single = wiggle(values, starts, stops) < MOST_STROKE_WIGGLE
+        single = wiggle(values, starts, stops) < MOST_STROKE_WIGGLE and not _are_kicks(values, actions)
         found = rests and distinct and repeated and single and not _roam(values, actions)
     return actions if found and not _lead_to_poses(values, actions) else None
 
@@ -108,6 +108,16 @@ def _bursts_at(values: Floats, bounds: Ints, width: float) -> Bursts | None:
     starts, stops = bridged(starts, stops, bounds, np.clip(long_rest / 4, usual / 4, usual))
     lasting = stops - starts >= 0.45 * usual
     return Bursts(starts[lasting], stops[lasting], width, still, fast)
+
+
+def _are_kicks(values: Floats, moves: Actions) -> bool:
+    """Whether most are over in one frame, as the tails of a noise are, and only smoothing made them last."""
+    paths = [
+        values[max(start - 1, 0) : stop + 1]
+        for start, stop in zip(moves.starts[:200], moves.stops, strict=False)
+    ]
+    sudden = [np.abs(np.diff(path, axis=0)).max() > 0.6 * np.ptp(path, axis=0).max() for path in paths]
+    return bool(np.mean(sudden) > 0.5)
 
 
 def _roam(values: Floats, legs: Actions) -> bool:

@@ -16,6 +16,7 @@ from dynseg_lab.search.actions.spans import Actions, bridged
 from dynseg_lab.search.actions.utterances import UTTERANCES, idle_words, word_bags
 from dynseg_lab.search.candidates import Problem
 from dynseg_lab.search.clustering import WardTree
+from dynseg_lab.search.constants import STEADY
 
 
 def find_movements(
@@ -48,6 +49,15 @@ def _readings(problem: Problem, *, expected: bool) -> dict[str, Actions]:
         return {}
     moves = [cut_at_home(problem, bursts), cut_at_pauses(problem, bursts, expected=expected)]
     return {own.proposer: own for own in moves if own}
+
+
+def is_steady_cycle(problem: Problem, actions: Actions) -> bool:
+    """Whether the actions are the beats of one cycle, which is one class unless more are asked for."""
+    x = problem.values
+    periods = [
+        int(np.median(actions.starts[n:] - actions.starts[:-n])) for n in (1, 2) if len(actions) > 4 * n
+    ]
+    return any(np.vdot(x[lag:], x[:-lag]) > STEADY * np.vdot(x[lag:], x[lag:]) for lag in periods)
 
 
 def with_speech(agent: AgentData, encoder: AgentEncoder, moves: Actions | None) -> Actions | None:

@@ -14,7 +14,7 @@ from dynseg_lab.search.actions.classes import classify, natural_count
 from dynseg_lab.search.actions.gestures import GESTURES
 from dynseg_lab.search.actions.jumps import JUMPS
 from dynseg_lab.search.actions.spans import Actions
-from dynseg_lab.search.candidates import PHASES, Problem
+from dynseg_lab.search.candidates import BOUTS, PHASES, Problem
 from dynseg_lab.search.clustering import WardTree
 from dynseg_lab.search.judge import Selection
 from dynseg_lab.search.selection import search
@@ -93,8 +93,10 @@ def propose_starts(
 def _searched(problem: Problem, n_classes: int | None, level: str | None, n_agents: int) -> Selection:
     """Two agents who do the same things need only half of the classes that were set aside for both."""
     level = level or (PHASES if problem.video else None)
-    if n_classes and n_agents == 2 and 3 * search(problem, level).n_classes < 2 * n_classes:
+    if n_classes and n_agents == 2 and 3 * (chosen := search(problem, level)).n_classes < 2 * n_classes:
         n_classes = -(-n_classes // 2)
+        if chosen.n_classes >= n_classes:
+            return chosen
     return search(replace(problem, n_classes=n_classes), level)
 
 
@@ -116,29 +118,37 @@ def _from_actions(actions: Actions, labels: Ints, bounds: Ints) -> Start:
 
 
 def _from_search(problem: Problem, found: Selection) -> Start:
-    """A class may follow itself, so these lengths do not limit how long it lasts."""
+    """Dynamics, unless the classes are bouts that positions tell apart as well.
+
+    A class may follow itself, so the lengths do not limit how long it lasts.
+    """
     run = problem.mean_run(found.segments)
-    if found.level == PHASES:
-        shortest, longest = np.minimum([run / 4, 2 * run], found.stride * np.array(constants.PHASE_SEGMENTS))
-        return Start(
-            found.segments, found.proposer, "dynamics", max(int(shortest), 1), int(longest) + 1, found=found
+    if found.level == BOUTS:
+        # From one cycle to four, unless a whole bout is shorter than that.
+        room = min(np.median(np.diff(problem.bounds)) / 4, problem.longest or np.inf)
+        period = max(
+            min(usual_period(problem.sequences), room), problem.shortest or 0, constants.PHASE_SEGMENTS[0]
         )
-    # From one cycle to four, unless a whole bout is shorter than that.
-    period = min(
-        usual_period(problem.sequences), np.median(np.diff(problem.bounds)) / 4, problem.longest or np.inf
+        lengths = max(int(min(period, run / 4)), 1), max(int(min(4 * period, 1.5 * run)), 2)
+        segments = split_longer(found.segments, lengths[1])
+        changes = problem.values - np.vstack(
+            [shifted(x, np.array([-found.stride])) for x in problem.sequences]
+        )
+        gain, error = _told_apart(problem.values, segments)
+        with_changes = _told_apart(np.hstack([problem.values, changes / (changes.std() + 1e-9)]), segments)
+        if error < constants.POSITIONS_ERROR + 2 * with_changes[1]:
+            redundancy = gain / problem.n_runs(segments) / constants.EVIDENCE_PER_GP_BOUT
+            return Start(
+                found.segments, found.proposer, "positions", *lengths, redundancy=redundancy, found=found
+            )
+    return _by_dynamics(found, run)
+
+
+def _by_dynamics(found: Selection, run: float) -> Start:
+    shortest, longest = np.minimum([run / 4, 2 * run], found.stride * np.array(constants.PHASE_SEGMENTS))
+    return Start(
+        found.segments, found.proposer, "dynamics", max(int(shortest), 1), int(longest) + 1, found=found
     )
-    period = max(period, problem.shortest or 0, constants.PHASE_SEGMENTS[0])
-    lengths = max(int(min(period, run / 4)), 1), max(int(min(4 * period, 1.5 * run)), 2)
-    segments = split_longer(found.segments, lengths[1])
-    past = np.vstack([shifted(x, np.array([-found.stride])) for x in problem.sequences])
-    changes = (problem.values - past) / (np.std(problem.values - past) + 1e-9)
-    gain, error = _told_apart(problem.values, segments)
-    by_dynamics = (
-        error > constants.POSITIONS_ERROR + 2 * _told_apart(np.hstack([problem.values, changes]), segments)[1]
-    )
-    redundancy = 1.0 if by_dynamics else gain / problem.n_runs(segments) / constants.EVIDENCE_PER_GP_BOUT
-    features = "dynamics" if by_dynamics else "positions"
-    return Start(found.segments, found.proposer, features, *lengths, redundancy=redundancy, found=found)
 
 
 def _told_apart(values: Floats, segments: Segmentation) -> tuple[float, float]:
