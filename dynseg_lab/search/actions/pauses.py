@@ -112,12 +112,10 @@ def _bursts_at(values: Floats, bounds: Ints, width: float) -> Bursts | None:
 
 def _are_kicks(values: Floats, moves: Actions) -> bool:
     """Whether most are over in one frame, as the tails of a noise are, and only smoothing made them last."""
-    paths = [
-        values[max(start - 1, 0) : stop + 1]
-        for start, stop in zip(moves.starts[:200], moves.stops, strict=False)
-    ]
-    sudden = [np.abs(np.diff(path, axis=0)).max() > 0.6 * np.ptp(path, axis=0).max() for path in paths]
-    return bool(np.mean(sudden) > 0.5)
+    steps = np.linalg.norm(np.diff(values, axis=0, prepend=values[:1]), axis=1) ** 2
+    spans = np.column_stack([moves.starts, moves.stops]).ravel()
+    largest, total = (each.reduceat(np.append(steps, 0), spans)[::2] for each in (np.maximum, np.add))
+    return bool(np.median(largest / (total + 1e-12)) > 0.6)
 
 
 def _roam(values: Floats, legs: Actions) -> bool:

@@ -152,7 +152,7 @@ def _by_dynamics(found: Selection, run: float) -> Start:
 
 
 def _told_apart(values: Floats, segments: Segmentation) -> tuple[float, float]:
-    """What a Gaussian per class gains over one, and the share of frames whose segment it takes for another."""
+    """What a Gaussian per class gains over one, and the share of frames whose segment it misplaces."""
     labels, scores = segments.frame_labels, []
     for rows in (*(values[labels == c] for c in range(labels.max() + 1)), values):
         spread = np.cov(rows.T, ddof=0) + constants.VARIANCE_FLOOR * np.eye(values.shape[1])
