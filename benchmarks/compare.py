@@ -1,6 +1,6 @@
 """Accuracy and speed beside dynamax, hmmlearn, ruptures and claspy, as Markdown tables.
 
-With no folder: mocap6, CMU subject 86 and the simulated kinds. docs/benchmarks.md gives the method.
+With no folder: the real recordings at hand, and the simulated kinds. docs/benchmarks.md gives the method.
 """
 
 import argparse
@@ -8,13 +8,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-from comparison import accuracy, cases, speed
+from comparison import accuracy, cases, speed, trust
 from comparison.processes import Limits, peer_python
 from comparison.tools import TOOLS
 
 from dynseg_lab.core.errors import InputError, check_choice, check_count, check_number
 
-TABLES = ("accuracy", "spread", "warm", "start", "scaling")
+TABLES = ("accuracy", "spread", "warm", "start", "dirty", "rhythms", "nothing", "scaling")
 GROUPS = {
     "ours": [name for name, tool in TOOLS.items() if not tool.peer],
     "peers": [name for name, tool in TOOLS.items() if tool.peer],
@@ -30,7 +30,7 @@ def parse() -> argparse.Namespace:
     add(
         "--tables",
         metavar="A,B",
-        help=f"some of {', '.join(TABLES)}; by default all, with folders no scaling",
+        help=f"some of {', '.join(TABLES)}; by default all, with folders the first four",
     )
     add("--tools", default="ours,peers", metavar="A,B", help=f"some of {', '.join([*GROUPS, *TOOLS])}")
     add("--results", type=Path, metavar="FILE", help="keep errors here, and show those of tools not run now")
@@ -49,7 +49,7 @@ def parse() -> argparse.Namespace:
 
 
 def compare(given: argparse.Namespace) -> None:
-    tables = given.tables.split(",") if given.tables else TABLES[: -1 if given.folders else None]
+    tables = given.tables.split(",") if given.tables else TABLES[: 4 if given.folders else None]
     asked = {tool for name in given.tools.split(",") for tool in GROUPS.get(name, [name])}
     for table in tables:
         check_choice("Each of --tables", table, TABLES)
@@ -64,7 +64,7 @@ def compare(given: argparse.Namespace) -> None:
         cases.from_folder(folder, separately=given.separately, block=given.block) for folder in given.folders
     ]
     chosen, tools = chosen or cases.standard(), [tool for tool in TOOLS if tool in asked]
-    with_peers = asked & set(GROUPS["peers"]) and set(tables) - {"spread", "scaling"}
+    with_peers = asked & set(GROUPS["peers"]) and set(tables) - {"spread", "dirty", "nothing", "scaling"}
     limits = Limits(given.cores, given.time_limit, peer_python(given.peers) if with_peers else None)
     if "accuracy" in tables:
         accuracy.accuracy(chosen, tools, limits, given.results)
@@ -74,6 +74,15 @@ def compare(given: argparse.Namespace) -> None:
         speed.warm(chosen[0], tools, limits, given.rounds)
     if "start" in tables:
         speed.start(chosen[0], tools, limits, given.rounds)
+    if "dirty" in tables:
+        trust.dirty(
+            chosen if given.folders else [c for c in chosen if c.name.startswith(("mocap6", "cmu86"))], tools
+        )
+    if "rhythms" in tables:
+        for case in chosen if given.folders else cases.at_hand("rhythms", "Rhythms", separately=True):
+            trust.rhythms(case, tools, limits)
+    if "nothing" in tables:
+        trust.nothing(tools)
     if "scaling" in tables:
         speed.scaling(tools, limits, given.rounds)
 

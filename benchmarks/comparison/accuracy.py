@@ -51,7 +51,7 @@ def spread(cases: list[Case], tools: list[str], limits: Limits) -> None:
         try:
             with Worker(tool, limits) as worker:
                 errors = [
-                    np.mean([_score(worker, problem.without_first(n), 0)[0] for problem in case.problems])
+                    np.mean([_score(worker, problem.perturbed(n), 0)[0] for problem in case.problems])
                     for n in range(_MOST_DROPPED + 1)
                 ]
         except NoResult as reason:
@@ -60,7 +60,7 @@ def spread(cases: list[Case], tools: list[str], limits: Limits) -> None:
 
     if ours := [tool for tool in tools if tool in ("hds", "gp-hsmm")]:
         print_table(
-            f"Frame error without the first 0 to {_MOST_DROPPED} frames: mean and range",
+            f"Frame error without the first 0 to {_MOST_DROPPED} frames, half with 5% noise: mean, range",
             ["Data", *(TOOLS[tool].title for tool in ours)],
             ([case.name, *(cell(tool, case) for tool in ours)] for case in cases if not case.simulated),
         )

@@ -2,13 +2,15 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 import dynseg_lab as dl
+from comparison.faults import spoilt
 from comparison.processes import note
+from dynseg_lab.core.recording import UNLABELLED
 from dynseg_lab.inputs import as_recordings
 
 N_SEEDS = 5
@@ -32,10 +34,12 @@ class Problem:
 
     @property
     def n_classes(self) -> int:
-        return len(np.unique(self.truth))
+        return len(np.setdiff1d(self.truth, UNLABELLED))
 
-    def without_first(self, n_frames: int) -> "Problem":
-        return Problem([recording[n_frames:] for recording in self.recordings])
+    def perturbed(self, n: int) -> "Problem":
+        """Without the first `n` frames, and if `n` is odd, with noise of 5%."""
+        arrays = spoilt(self.arrays, "noise of 5%", n) if n % 2 else self.arrays
+        return Problem([replace(one, values=x)[n:] for one, x in zip(self.recordings, arrays, strict=True)])
 
 
 @dataclass(frozen=True)
@@ -69,20 +73,24 @@ def from_folder(folder: Path, *, separately: bool = False, block: int = 1, name:
 
 
 def standard() -> list[Case]:
-    """mocap6, CMU subject 86 if it is at hand, and every simulated kind."""
+    """mocap6, CMU subject 86 and the phones if they are at hand, and every simulated kind."""
     cases = [Case("mocap6", [Problem(dl.datasets.load_mocap6())])]
-    cmu86 = Path(os.environ.get("DYNSEG_LAB_DATA", "")).expanduser() / "cmu86"
-    if cmu86.is_dir():
-        cases += [
-            from_folder(cmu86, separately=True, block=120 // fps, name=f"cmu86, {fps} fps")
-            for fps in (10, 120)
-        ]
-    else:
-        note("Leaving out cmu86: DYNSEG_LAB_DATA names no folder that holds it. See docs/benchmarks.md.")
+    for fps in (10, 120):
+        cases += at_hand("cmu86", f"cmu86, {fps} fps", separately=True, block=120 // fps)
+    cases += at_hand("hapt", "hapt, six people")
     for kind in dl.datasets.SWITCHING_KINDS:
         draws = [Problem([dl.datasets.simulate_switching(kind, random_state=seed)]) for seed in _DRAWS]
         cases.append(Case(kind, draws, simulated=True))
     return cases
+
+
+def at_hand(folder: str, name: str, *, separately: bool = False, block: int = 1) -> list[Case]:
+    """The case in that folder of DYNSEG_LAB_DATA, if there is one."""
+    path = Path(os.environ.get("DYNSEG_LAB_DATA", "")).expanduser() / folder
+    if not path.is_dir():
+        note(f"Leaving out {name}: DYNSEG_LAB_DATA names no folder that holds it. See docs/benchmarks.md.")
+        return []
+    return [from_folder(path, separately=separately, block=block, name=name)]
 
 
 def _read(paths: list[Path]) -> list[dl.Recording]:

@@ -41,6 +41,21 @@ def _z_scored(arrays: list[np.ndarray]) -> np.ndarray:
     return (values - values.mean(axis=0)) / values.std(axis=0)
 
 
+def _k_means(arrays: list[np.ndarray], n_classes: int, seed: int) -> Fit:
+    """The baseline: each window's mean and spread, with each recording's mean taken off."""
+    from scipy.ndimage import uniform_filter1d
+    from sklearn.cluster import KMeans
+
+    def fit() -> np.ndarray:
+        values = _z_scored([array - array.mean(axis=0) for array in arrays])
+        window = int(np.clip(len(values) // 100, 20, 200))
+        means, squares = (uniform_filter1d(part, window, axis=0) for part in (values, values**2))
+        points = _z_scored([np.hstack([means, np.sqrt(np.maximum(squares - means**2, 0))])])
+        return KMeans(n_classes, n_init=3, random_state=seed).fit_predict(points)
+
+    return Fit(*_timed(fit))
+
+
 def _hmmlearn(arrays: list[np.ndarray], n_classes: int, seed: int) -> Fit:
     from hmmlearn.hmm import GaussianHMM
 
@@ -163,6 +178,7 @@ TOOLS = {
     "hds-count": Tool("HDS, count chosen", _without_count),
     "hds-paper": Tool("HDS, paper", functools.partial(_ours, "HDS", preset="paper")),
     "coupled": Tool("CoupledGPHSMM", functools.partial(_ours, "CoupledGPHSMM"), seeded=True),
+    "k-means": Tool("k-means", _k_means, seeded=True),
     "dynamax": Tool("dynamax", _dynamax, peer=True, seeded=True),
     "hmmlearn": Tool("hmmlearn", _hmmlearn, peer=True, seeded=True),
     "ruptures": Tool("ruptures", _ruptures, peer=True),

@@ -36,10 +36,11 @@ class StageCache:
     """Remembers the stages of recent fits, so that a changed parameter recomputes only those after it.
 
     Example:
-        >>> cache = StageCache()
-        >>> HDS(n_classes=4).fit(clip, cache=cache)
-        >>> HDS(n_classes=5).fit(clip, cache=cache)
-        >>> cache.computed  # features and both merges were reused
+        >>> cache, clip = StageCache(), dl.datasets.synthetic_speaker()
+        >>> for n_classes in (4, 5):
+        ...     print(dl.HDS(n_classes).fit(clip, cache=cache).n_classes_, cache.computed)
+        4 ['features', 'classes']
+        5 ['classes']
     """
 
     def __init__(self, size: int = 24) -> None:

@@ -68,7 +68,8 @@ def check(number: str, answer: Any) -> Verdict:
     """Check an answer. A wrong or missing one gives a hint, never an exception, so Run All goes on.
 
     Example:
-        >>> check("2.1", my_function)
+        >>> check("2.1", ...).state
+        'open'
     """
     verify = find_exercise(number).verify
     try:

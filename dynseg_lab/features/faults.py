@@ -35,10 +35,11 @@ def jumps(x: Floats, bounds: Ints, deviation: float) -> Bools:
     wrong = np.zeros(len(x), bool)
     for start, stop in pairwise(bounds):
         steps = np.abs(np.diff(x[start:stop]))
-        if len(steps) > 4 and steps.max() > _JUMPS[:, 0].min() * deviation:
+        if len(steps) > 4 and steps.max() > (least := _JUMPS[:, 0].min() * deviation):
             away = np.abs(x[start:stop] - median_filter(x[start:stop], 5, mode="mirror"))
-            usual = median_filter(np.append(steps, steps[-1]), 15, mode="mirror")
-            wrong[start:stop] = away > np.min(_JUMPS[:, :1] * deviation + _JUMPS[:, 1:] * usual, axis=0)
+            if away.max() > least:
+                usual = median_filter(np.append(steps, steps[-1]), 15, mode="mirror")
+                wrong[start:stop] = away > np.min(_JUMPS[:, :1] * deviation + _JUMPS[:, 1:] * usual, axis=0)
     return wrong
 
 

@@ -41,10 +41,10 @@ class Animation:
         loop: Start again after the last frame.
 
     Example:
+        >>> clip = dl.datasets.synthetic_speaker(repeats=1)
+        >>> timeline = dl.plots.Timeline({"true": dl.Segmentation.from_frame_labels(clip.truth, clip.fps)})
         >>> animation = Animation(len(clip), fps=clip.fps)
-        >>> animation.frames(grid.tiles, image=rgba(clip.images)[:, None])
-        >>> animation.frames(timeline.playhead, x=clip.times)
-        >>> animation.reveal(path, x=features[:, 0], y=features[:, 1])
+        >>> _ = animation.frames(timeline.playhead, x=clip.times)
     """
 
     n_frames: int

@@ -40,6 +40,7 @@ class ImageGrid:
         tiles: One row per tile. Animate its column ``image`` with `rgba` frames, or ``caption`` or ``color``.
 
     Example:
+        >>> clip = dl.datasets.synthetic_speaker(repeats=1)
         >>> strip = ImageGrid("Every fourth frame", columns=10)
         >>> strip.show(clip.images[:40:4], captions=range(0, 40, 4))
     """

@@ -41,8 +41,7 @@ class Slide:
         width: In pixels.
         credit: Small print along the bottom, for the source of the data.
 
-    Example:
-        >>> Slide(plot.layout, plot.show(...), "Forward merge").write("merge.mp4")
+    For example, ``Slide(plot.layout, plot.show(...), "Forward merge").write("merge.mp4")``.
     """
 
     def __init__(

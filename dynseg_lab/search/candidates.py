@@ -1,9 +1,9 @@
 """What a proposer is given, and what it gives back."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class Problem:
         shortest, longest: Limits on a segment, in frames.
         most_lags: From how many earlier steps a class may predict the next. None leaves that open.
         video: Whether the features are those of pixels, in which light and pose change more than lips do.
-        merge_settings: Arguments of `linear.forward_merge`, for the proposer that runs the paper's merges.
+        delta: δ of equation 5, in place of the search's own.
     """
 
     sequences: list[Floats]
@@ -34,7 +34,7 @@ class Problem:
     longest: int | None = None
     most_lags: int | None = None
     video: bool = False
-    merge_settings: dict[str, Any] = field(default_factory=dict)
+    delta: float | None = None
 
     @cached_property
     def values(self) -> Floats:

@@ -39,7 +39,9 @@ class WardTree:
 
 def average_linkage(points: Floats, factors: Floats, counts: list[int]) -> list[Ints]:
     """Each point's cluster at each of `counts`, with the squared distance of each pair times its factor."""
-    tree = hierarchy.average(distance.pdist(points) * np.sqrt(distance.squareform(factors, checks=False)))
+    products = points @ points.T
+    squares = np.maximum(np.add.outer(np.diag(products), np.diag(products)) - 2 * products, 0).round(9)
+    tree = hierarchy.average(np.sqrt(distance.squareform(squares * factors, checks=False)))
     return [hierarchy.fcluster(tree, count, "maxclust").astype(np.int64) - 1 for count in counts]
 
 

@@ -44,9 +44,6 @@ SETTLED = 0.25
 WINDOW_BLOCKS = (4, 2, 8, 16)
 """A third of the window over which departures are averaged, in steps; the likeliest first."""
 
-MERGE_LENGTH, MERGE_INTERVALS = 6, 150
-"""l_min of the forward merge, and how many of its intervals the nearest merge sees."""
-
 POSE_RUN = 16.0
 """The steps for which a held pose is expected to last, which sets the price of a change."""
 
@@ -127,6 +124,9 @@ BOUT_ADVANTAGE = 1.4
 
 STRONG_BOUTS = 0.25
 """Bouts that gain this many nats per step and dimension are so clear that phases are not tried."""
+
+GLANCE_COUNT, FAR_BEHIND = 4, 1.5
+"""The full search for phases seldom beats a glance at four classes by this factor."""
 
 PERIODIC, LONGEST_CYCLE = 0.5, 256
 """An autocorrelation above this, within so many steps, marks a steady cycle."""

@@ -1,7 +1,7 @@
 """How far to believe a result, in sentences."""
 
 import numpy as np
-from scipy.stats import entropy
+from scipy.special import entr
 
 from dynseg_lab.core.arrays import Ints
 from dynseg_lab.core.segmentation import Segmentation
@@ -15,10 +15,8 @@ def share_of_recordings(segments: Segmentation, bounds: Ints, *, beyond_chance: 
     """How much of the uncertainty about a frame's class its recording takes away, from 0 to 1."""
     frames = np.zeros((len(bounds) - 1, segments.labels.max() + 1))
     np.add.at(frames, (recording_of(segments.starts, bounds), segments.labels), segments.lengths)
-    overall, within = (
-        entropy(frames.sum(axis=0)),
-        np.average(entropy(frames, axis=1), weights=np.diff(bounds)),
-    )
+    overall = entr(frames.sum(axis=0) / bounds[-1]).sum()
+    within = np.average(entr(frames / np.diff(bounds)[:, None]).sum(axis=1), weights=np.diff(bounds))
     chance = beyond_chance * (len(frames) - 1) * (frames.shape[1] - 1) / (2 * len(segments))
     return float(max(1 - (within + chance) / overall, 0)) if overall else 0.0
 
@@ -47,7 +45,8 @@ def findings(problem: Problem, found: Selection, segments: Segmentation, fps: fl
     if found.centred:
         notes.append("Each recording's own mean was taken off, so that its person or camera is not a class.")
     if asked and count < asked:
-        notes.append(f"The data supports {count} of the {asked} classes asked for.")
+        reason = "The data supports" if found.net_gain > 0 else "The fit uses"
+        notes.append(f"{reason} {count} of the {asked} classes asked for.")
     return notes
 
 

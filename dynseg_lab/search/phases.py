@@ -7,10 +7,8 @@ from scipy.signal import find_peaks
 
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.core.segmentation import Segmentation
-from dynseg_lab.core.spans import block_edges, compacted, runs, runs_of_labels
+from dynseg_lab.core.spans import block_edges, runs, runs_of_labels
 from dynseg_lab.features.steps import shifted, with_past
-from dynseg_lab.linear.forward import forward_merge
-from dynseg_lab.linear.nearest import interval_moments, merge_tree
 from dynseg_lab.search import constants
 from dynseg_lab.search.candidates import Candidate, Problem
 from dynseg_lab.search.clustering import WardTree
@@ -57,21 +55,6 @@ def pauses(problem: Problem) -> Iterator[Candidate]:
         tree = WardTree(problem.values[edges[1:] - 1])
         for count in _counts(problem):
             yield Candidate(Segmentation(edges[1:], tree.kmeans(count)), "pauses")
-
-
-def merges(problem: Problem) -> Iterator[Candidate]:
-    """The paper's forward and nearest merges. Each step then takes the likeliest of their systems."""
-    refiner = refiner_of(problem)
-    l_min = problem.shortest or min(constants.MERGE_LENGTH, problem.longest or constants.MERGE_LENGTH)
-    if problem.video or max(map(len, problem.sequences)) < 2 * l_min:
-        return
-    lengths = {"min_length": l_min, "max_length": min(problem.longest or 3 * l_min, 3 * l_min)}
-    intervals = forward_merge(problem.sequences, **lengths, **problem.merge_settings).intervals
-    tree = merge_tree(refiner.steps, intervals.thinned(constants.MERGE_INTERVALS), refiner.prior)
-    each = interval_moments(refiner.steps, tree.intervals, refiner.prior)
-    for count in _counts(problem):
-        found = refiner.segmented(each.pooled(tree.cut(min(count, len(tree)))), 2 * l_min)
-        yield Candidate(compacted(found), "merges")
 
 
 def _counts(problem: Problem) -> tuple[int, ...]:

@@ -130,7 +130,7 @@ def refiner_of(problem: Problem) -> Refiner:
                 break
             prior = deeper
         given, firm = (
-            problem.merge_settings.get("delta"),
+            problem.delta,
             np.sqrt(np.trace(prior.noise) / n) / constants.PRIOR_SPREAD_OF_F,
         )
         delta = max(float(firm if given is None else given), 1e-4)
@@ -146,7 +146,7 @@ def for_phases(problem: Problem, segments: Segmentation) -> Refiner:
     deepest = refiner_of(problem)
     if problem.video:
         return deepest
-    first = make_prior(problem.sequences, delta=problem.merge_settings.get("delta"))
+    first = make_prior(problem.sequences, delta=problem.delta)
     cost = (segments.labels.max() + 1) * deepest.steps.n**2 * np.log(segments.n_frames) / 2
     each = [
         _of_phases(problem, with_lags(first, problem.sequences, lags + 1)) for lags in range(deepest.lags)
@@ -167,7 +167,7 @@ def for_bouts(problem: Problem, segments: Segmentation) -> Refiner:
     lags = constants.LAGGED_SIZE // n if constants.LAGGED_SIZE // n >= constants.FEWEST_LAGS else 1
     lags = min(lags, problem.most_lags or lags)
     first, mean = (
-        make_prior(sequences, delta=problem.merge_settings.get("delta")),
+        make_prior(sequences, delta=problem.delta),
         problem.values.mean(axis=0),
     )
     errors = np.column_stack([np.eye(n), -first.F, first.F @ mean - mean])

@@ -20,7 +20,7 @@ POSES = "poses"
 PROPOSERS: dict[str, Sequence[Proposer]] = {
     BOUTS: (bouts.change_points,),
     POSES: (poses.held_poses,),
-    PHASES: (phases.departures, phases.velocities, phases.pauses, phases.merges),
+    PHASES: (phases.departures, phases.velocities, phases.pauses),
 }
 
 
@@ -72,7 +72,8 @@ def _select(problem: Problem, level: str | None, stride: int | None) -> Selectio
     wide = problem.values.shape[1] * constants.FEWEST_LAGS > constants.LAGGED_SIZE
     strong = wide and any(judge.per_value(found) > constants.STRONG_BOUTS for found in finalists)
     if not finalists or not (strong or level == BOUTS):
-        finalists += _best_phases(judge) + ([] if level else _best_poses(judge))
+        finalists += [] if level else _best_poses(judge)
+        finalists += [] if _phases_are_far_behind(judge, finalists) else _best_phases(judge)
 
     real = [found for found in finalists if found.net_gain > 0]
     if not level:  # The phases of a steady cycle are given only on request.
@@ -119,6 +120,22 @@ def _best_poses(judge: Judge) -> list[Selection]:
     return list(
         filter(judge.comes_to_rest, (judge.selection(one, judge.steps, BOUTS, judge.stride) for one in best))
     )
+
+
+def _phases_are_far_behind(judge: Judge, rivals: list[Selection]) -> bool:
+    """Whether a glance at a single count shows that the search through all of them can be spared."""
+    best = max(map(_across_levels, rivals), default=0)
+    if best <= 0 or judge.seen.n_classes:
+        return False
+    seen, refiner = replace(judge.seen, n_classes=constants.GLANCE_COUNT), refiner_of(judge.seen)
+    proposed = (
+        c for proposer in PROPOSERS[PHASES] for c in proposer(seen) if c.n_classes <= constants.GLANCE_COUNT
+    )
+    glance = _ranked((refiner.refined(candidate, 1) for candidate in proposed), seen)[:1]
+    if judge.seen is not judge.steps:
+        glance = [refiner.extended(candidate, judge.steps) for candidate in glance]
+    found = [judge.selection(candidate, judge.steps, PHASES, judge.stride) for candidate in glance]
+    return all(constants.FAR_BEHIND * _across_levels(one) < best for one in found)
 
 
 def _best_phases(judge: Judge) -> list[Selection]:

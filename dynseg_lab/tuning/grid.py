@@ -27,6 +27,7 @@ MEASURES = {
     "median_seconds": "median duration (s)",
     "classes_used": "classes in use",
     "held_out": "held-out log-likelihood per frame",
+    "held_out_gain": "gain over one class on unseen frames (nats per frame)",
     "agreement": "agreement between seeds (adjusted Rand index)",
     "frame_error": "frame error against the true labels",
     "fit_seconds": "time of one fit (s)",
@@ -51,6 +52,7 @@ class _Outcome:
     found: list[SegmentTrack] | None = None
     score: float = np.nan
     seconds: float = np.nan
+    gain: float = np.nan
     message: str = ""
 
 
@@ -172,7 +174,7 @@ def _run(job: _Job, model: Segmenter, items: list[Any], options: dict[str, Any])
         if job.run and model.random_state is not None:
             model.set_params(random_state=model.random_state + job.run)
         found = tracks(model.fit(items, **options).segmentations_)
-        return _Outcome(job, found, seconds=time.perf_counter() - started)
+        return _Outcome(job, found, seconds=time.perf_counter() - started, gain=model.held_out_gain_)
     except Exception as error:
         message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         return _Outcome(job, message="No held-out score: " * (job.run == _HELD_OUT) + message)
@@ -187,7 +189,7 @@ def _measure(outcomes: list[_Outcome], known: dict[tuple[int, str], Any], has_ra
     if has_rate:
         row["median_seconds"] = np.median(np.concatenate([part.lengths / part.fps for part in runs[0]]))
     row["classes_used"] = len(np.unique(np.concatenate([part.labels for part in runs[0]])))
-    row["fit_seconds"] = outcomes[0].seconds
+    row["fit_seconds"], row["held_out_gain"] = outcomes[0].seconds, outcomes[0].gain
     if len(runs) > 1:
         row["agreement"] = np.mean([metrics.adjusted_rand_index(*pair) for pair in combinations(runs, 2)])
     labelled = [track for track in found if (track.position, track.agent) in known]

@@ -78,9 +78,9 @@ class LiveView(anywidget.AnyWidget):
         speed: The player's speed: 0.1, 0.25, 0.5, 1, 2 or 4.
 
     Example:
-        >>> timeline = plots.Timeline()
+        >>> timeline = dl.plots.Timeline()
         >>> view = LiveView(timeline.figure)
-        >>> timeline.show(model.segmentations_)
+        >>> timeline.show([dl.Segmentation([20, 50], [0, 1], fps=10)])
     """
 
     _esm = page_module(*SCENE_SCRIPTS, "notebook")

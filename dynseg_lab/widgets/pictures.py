@@ -24,7 +24,8 @@ def filmstrip(
         captions: Text under each column.
 
     Example:
-        >>> filmstrip({"recorded": clip.images[:10], "generated": generated.images[:10]})
+        >>> clip = dl.datasets.synthetic_speaker(repeats=1)
+        >>> view = filmstrip({"first": clip.images[:10], "last": clip.images[-10:]})
     """
     labelled = dict(rows) if isinstance(rows, Mapping) else {"": rows}
     for images in labelled.values():
@@ -56,7 +57,8 @@ def curves(
     """Labelled lines over one x axis, which by default counts from 0. `log` is for the y axis.
 
     Example:
-        >>> curves({"free": sizes, "constrained": other_sizes}, y_label="‖x‖", log=True)
+        >>> steps = np.arange(10)
+        >>> view = curves({"free": 3.0**steps, "constrained": 0.9**steps}, y_label="‖x‖", log=True)
     """
     scale: dict[str, Any] = {"y_axis_type": "log"} if log else {}
     plot = theme.figure(theme.plain(title), x_label, y_label, height=250, max_width=820, **scale)

@@ -67,7 +67,7 @@ class LipSource(Source):
 
     Example:
         >>> lips = LipSource()
-        >>> delta_slider(lips)
+        >>> panel = dl.widgets.delta_slider(lips)
     """
 
     def __init__(self, kind: str = "matsui", *, n_clips: int = 6) -> None:

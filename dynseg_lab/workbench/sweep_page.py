@@ -19,7 +19,7 @@ from dynseg_lab.workbench.sweeps import SettingSweep, sweep_around
 _MEASURES = {
     "median_seconds": ("Median duration (s)", "seconds"),
     "classes_used": ("Classes in use", "classes"),
-    "held_out": ("Held-out likelihood ↑", "nats per frame"),
+    "held_out_gain": ("Gain on unseen frames ↑", "nats per frame"),
     "agreement": ("Seeds agree ↑", "adjusted Rand"),
     "frame_error": ("Frame error ↓", "share of frames"),
 }

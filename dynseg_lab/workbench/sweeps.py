@@ -66,7 +66,13 @@ def sweep_around(
     cells = {name: [defaults[name] if v is None else v for v in values] for name, values in grid.items()}
     data, truth = [take.item for take in takes], _truth(run)
     table = dl.sweep(
-        unfitted(model, run.settings), cells, data, truth=truth, progress=progress, cancel=cancel
+        unfitted(model, run.settings),
+        cells,
+        data,
+        held_out=False,
+        truth=truth,
+        progress=progress,
+        cancel=cancel,
     )
     return SettingSweep(run, grid, table)
 

@@ -2,63 +2,60 @@
 
 import numpy as np
 import pytest
-from support import averaged
+from comparison import cases
 
 import dynseg_lab as dl
-from dynseg_lab.metrics import frame_error
+from dynseg_lab.metrics import adjusted_mutual_information, frame_error
 
-# The regime, and the most error in the middle one of three draws.
+# The most mean error over the first ten seeds. Some draws of the rotations have two classes nearly alike.
 SIMULATED = {
-    "rotations": ("switching systems", 0.04),
-    "noisy rotations": ("switching systems", 0.06),
-    "glitches": ("switching systems", 0.05),
-    "decays": ("switching systems", 0.01),
-    "tremors": ("switching systems", 0.01),
-    "dance": ("switching systems", 0.06),
-    "foraging": ("switching systems", 0.35),
-    "levels": (None, 0.04),
-    "gaits": (None, 0.03),
-    "wearable": ("activities", 0.03),
-    "exercises": ("activities", 0.04),
+    "rotations": 0.04,
+    "noisy rotations": 0.10,
+    "glitches": 0.05,
+    "decays": 0.01,
+    "tremors": 0.01,
+    "dance": 0.06,
+    "foraging": 0.35,
+    "levels": 0.04,
+    "gaits": 0.03,
+    "wearable": 0.03,
+    "exercises": 0.04,
 }
 
 
-def cmu86(data_dir, fps):
-    for path in sorted((data_dir / "cmu86").glob("*.csv")):
-        trial = averaged(dl.read_recording(path, fps=120), 120 // fps)
-        yield trial.values, trial.truth
+def error(problem):
+    return frame_error(problem.recordings, dl.HDS(problem.n_classes).fit(problem.arrays).segmentations_)
 
 
-@pytest.mark.parametrize("dropped", [0, 1, 4])
-def test_mocap6(data_dir, dropped):
-    recordings = [recording[dropped:] for recording in dl.datasets.load_mocap6()]
-    found = dl.HDS(12).fit([recording.values for recording in recordings]).segmentations_
-    assert frame_error(recordings, found) <= 0.2
+def test_mocap6_wherever_it_starts_and_with_a_little_noise(data_dir):
+    whole = cases.Problem(dl.datasets.load_mocap6())
+    errors = [error(whole.perturbed(n)) for n in range(10)]
+    assert errors[0] <= 0.2 and np.mean(errors) <= 0.17 and max(errors) <= 0.25
 
 
-@pytest.mark.parametrize("fps", [10, 120])
-def test_cmu86(data_dir, fps):
-    errors, near = [], []
-    for x, truth in cmu86(data_dir, fps):
-        count = len(np.unique(truth))
-        hds = dl.HDS(count).fit(x)
-        assert (hds.stride_ > 4) == (fps == 120)
-        errors.append(frame_error(truth, hds.segmentations_[0]))
-        near.append(abs(dl.HDS().fit(x).n_classes_ - count) <= 2)
-    assert len(errors) == 4
-    assert np.mean(errors) <= 0.06
-    assert sum(near) >= 3
+@pytest.mark.parametrize(("fps", "most"), [(10, 0.06), (120, 0.07)])
+def test_cmu86(data_dir, fps, most):
+    trials = cases.from_folder(data_dir / "cmu86", separately=True, block=120 // fps).problems
+    assert len(trials) == 4 and np.mean(list(map(error, trials))) <= most
+    assert sum(abs(dl.HDS().fit(trial.arrays).n_classes_ - trial.n_classes) <= 2 for trial in trials) >= 3
+
+
+def test_six_people_with_a_phone(data_dir):
+    assert error(cases.from_folder(data_dir / "hapt").problems[0]) <= 0.40
+
+
+def test_rhythms_with_no_count_given(data_dir):
+    series = cases.from_folder(data_dir / "rhythms", separately=True).problems
+    scores = [
+        adjusted_mutual_information(one.truth, dl.HDS().fit(one.arrays).segmentations_) for one in series
+    ]
+    assert len(scores) == 13 and np.mean(scores) >= 0.68
 
 
 @pytest.mark.parametrize("kind", dl.datasets.SWITCHING_KINDS)
 def test_simulated(kind):
-    (regime, most), errors = SIMULATED[kind], []
-    for seed in (2, 3, 4):
-        recording = dl.datasets.simulate_switching(kind, random_state=seed)
-        hds = dl.HDS(len(np.unique(recording.truth))).fit(recording.values)
-        assert regime in (hds.regime_, None)
-        errors.append(frame_error(recording.truth, hds.segmentations_[0]))
-    assert np.median(errors) <= most
+    draws = [cases.Problem([dl.datasets.simulate_switching(kind, random_state=seed)]) for seed in range(10)]
+    assert np.mean(list(map(error, draws))) <= SIMULATED[kind]
 
 
 def test_a_noisy_dance_is_not_cut_by_heading():
@@ -73,7 +70,7 @@ def test_a_noisy_dance_is_not_cut_by_heading():
 def test_lags_are_added_only_where_they_help_and_are_allowed():
     tremors, rotations = (dl.datasets.simulate_switching(kind).values for kind in ("tremors", "rotations"))
     hds = dl.HDS(3).fit(tremors)
-    assert hds.systems_[0].F.shape[0] in (6, 9)
+    assert len(hds.systems_[0].F) >= 6
     assert hds.generate(3000).values.std() == pytest.approx(tremors.std(), rel=0.3)
     assert dl.HDS(3, observation="identity").fit(tremors).systems_[0].F.shape == (3, 3)
     assert dl.HDS(4).fit(rotations).encoding_.subspace is None

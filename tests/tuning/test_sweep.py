@@ -40,7 +40,7 @@ def test_a_row_holds_what_a_direct_fit_gives_and_a_failed_cell_loses_no_other(wa
         assert row["frame_error"] == dl.metrics.frame_error(walk, found)
         assert row["held_out"] == dl.HDS(row["n_classes"]).fit(walk[:180]).score(walk[180:])
         assert (row["classes_used"], row["agreement"], row["message"]) == (row["n_classes"], 1, "")
-    assert table["held_out"].idxmax() == 2
+    assert table["held_out_gain"].idxmax() == 2
 
 
 @pytest.mark.parametrize("kind", ["motion", "words", "interaction"])

@@ -113,7 +113,7 @@ def test_a_tap_on_a_sweep_adopts_the_run_that_was_measured(bench):
     press(bench, "Run the sweep")
     sweep = page.sweep
     assert sweep.grid == {"n_classes": [3, 4], "min_length": [6, 9999]}
-    assert np.isnan(sweep.values("held_out")[:, 1]).all() and "2 of 4 cells" in sweep.remarks[0]
+    assert np.isnan(sweep.values("held_out_gain")[:, 1]).all() and "2 of 4 cells" in sweep.remarks[0]
     bench.set(delta=3.0)
     page.tap(1.2, -0.3)
     assert bench.result.settings == {"n_classes": 4, "min_length": 6} and sweep.cell_of(bench.result) == (

@@ -25,6 +25,7 @@ def hds_arrays(fitted: dict[str, Any]) -> dict[str, Any]:
     return {name: fitted[f"{name}_"] for name in kept} | {
         "level": "bouts" if fitted["regime_"] in ("activities", "smooth motion") else "phases",
         "notes": [],
+        "cancelled": False,
         "held_out_gain": np.nan,
         "class_names": [str(c) for c in range(len(fitted["systems_"]))],
         "cleaning": None,

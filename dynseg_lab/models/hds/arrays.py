@@ -25,6 +25,7 @@ _AS_THEY_ARE = (
     "regime",
     "level",
     "notes",
+    "cancelled",
     "held_out_gain",
     "class_names",
     "restarts",

@@ -45,7 +45,7 @@ class HDS(Segmenter):
 
     In the paper a forward merge cuts the data into intervals, a nearest merge pools them into classes, and EM
     then fits the systems, the transitions between them and their durations. The default cleans the data,
-    and begins EM from the best of several proposals, of which the merges are one.
+    and begins EM from the best of several proposals.
 
     Args:
         n_classes: How many systems; fewer if the data does not support them all. None chooses.
@@ -60,7 +60,7 @@ class HDS(Segmenter):
             paper, and otherwise stacks the last few frames if they help.
         delta: δ of equation 5, for features of variance 1. It is raised for any class that needs it to
             keep max |λ| under 1.
-        merge_threshold, update_threshold: See `ForwardMerger`.
+        merge_threshold, update_threshold: See `ForwardMerger`. They steer the paper's preset, and `forward_`.
         stride: Frames averaged into one step. None finds it; the paper's preset takes 1.
         n_iterations: The most EM steps.
         random_state: Seeds `generate`. Fitting uses no random numbers.
@@ -70,6 +70,7 @@ class HDS(Segmenter):
         n_classes_, level_, min_length_, max_length_, stride_: The values in use.
         notes_: How far to believe the result, and what was done to the data.
         held_out_gain_: Nats per frame by which the classes predict unseen frames better than one class.
+        cancelled_: Whether `cancel` was set before the fit ended.
         class_names_: For video, what each class does; otherwise its number.
         systems_: A `LinearSystem` per class, over the states, one step at a time.
         chain_: Initial, transition and duration probabilities.
@@ -92,7 +93,7 @@ class HDS(Segmenter):
     regime_: str
     level_: str
     notes_: list[str]
-    held_out_gain_: float
+    cancelled_: bool
     class_names_: list[str]
     cleaning_: Cleaning | None
     encoding_: Encoding
@@ -159,20 +160,23 @@ class HDS(Segmenter):
                 "features", (self.n_components, paper), lambda: _prepare(recordings, self.n_components, paper)
             )
             problem = self._problem(features, video)
-            timing = self.stride, self.min_length, self.max_length, problem.merge_settings
+            thresholds = {"merge_threshold": self.merge_threshold, "update_threshold": self.update_threshold}
+            timing = self.stride, self.min_length, self.max_length, self.delta
 
             # 2. Find the classes: by the paper's two merges, or by proposing, refining and selecting.
             if paper:
                 found, stride = None, self.stride or 1
                 steps = problem.in_steps(stride)
-                merges = stages.run("merges", timing, lambda: starts.paper_merges(steps))
+                merges = stages.run(
+                    "merges", (*timing, thresholds), lambda: starts.paper_merges(steps, thresholds)
+                )
                 start = starts.paper_start(steps, merges)
             else:
                 level = self.level or (PHASES if video else None)
                 asked = *timing, self.n_classes, level, problem.most_lags
                 found = stages.run("classes", asked, lambda: search(problem, level, self.stride))
                 problem, stride = problem.centred() if found.centred else problem, found.stride
-                start = starts.start_from(found, problem)
+                start = starts.start_from(found, problem, thresholds)
 
             # 3. Learn the hybrid system by EM.
             n, m = start.prior.F.shape
@@ -193,7 +197,7 @@ class HDS(Segmenter):
         states = [encoding.states(y) for y in start.sequences]
         numbers = [str(c) for c in range(len(decoder.systems))]
         self.segmentations_, self.notes_, self.level_ = segmentations, notes, found.level
-        self.held_out_gain_ = found.net_gain
+        self.held_out_gain_, self.cancelled_ = found.net_gain, cancel is not None and cancel.is_set()
         self.regime_ = "lips" if video else "activities" if found.level == BOUTS else "switching systems"
         self.class_names_ = lip_names(recordings, segmentations) if video else numbers
         self.fps_, self.cleaning_, self.encoding_ = recordings[0].fps, cleaning, encoding
@@ -205,9 +209,8 @@ class HDS(Segmenter):
         return self
 
     def _problem(self, features: list[Floats], video: bool) -> Problem:
-        merging = {name: getattr(self, name) for name in ("delta", "merge_threshold", "update_threshold")}
         lags = 1 if video or self.observation else None
-        return Problem(features, self.n_classes, self.min_length, self.max_length, lags, video, merging)
+        return Problem(features, self.n_classes, self.min_length, self.max_length, lags, video, self.delta)
 
     def _run_em(
         self, start: starts.Start, stages: Stages, cancel: threading.Event | None

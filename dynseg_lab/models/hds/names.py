@@ -14,7 +14,7 @@ _MOVES = 0.4
 def lip_names(recordings: list[Recording], found: list[Segmentation]) -> list[str]:
     """ "opens", "closes", "held open" or "rest"; classes that do the same are numbered."""
     opening = list(map(mouth_opening, recordings))
-    opening = [(x - np.median(x)) / (x.std() or 1.0) for x in opening]
+    opening = [(x - np.quantile(x, 0.1)) / (x.std() or 1.0) for x in opening]
     labels = np.concatenate([one.labels for one in found])
     pairs = list(zip(opening, found, strict=True))
     before = np.concatenate([x[np.maximum(one.starts - 1, 0)] for x, one in pairs])
@@ -27,7 +27,7 @@ def lip_names(recordings: list[Recording], found: list[Segmentation]) -> list[st
     names = np.where(
         np.abs(change) > _MOVES,
         np.where(change > 0, "opens", "closes"),
-        np.where(level > level.min() + _MOVES, "held open", "rest"),
+        np.where(level > min(level.min(), _MOVES) + _MOVES, "held open", "rest"),
     )
     return _told_apart(names.tolist())
 

@@ -28,8 +28,9 @@ from dynseg_lab.search.judge import Selection
 from dynseg_lab.search.refinement import for_bouts, for_phases, shortest_segment
 
 MAX_STEPS_PER_SEGMENT = 5000
-_PAPER_LENGTH, _PAPER_INTERVALS = 4, 1000
+_PAPER_LENGTH, _PAPER_INTERVALS, _SHOWN_INTERVALS = 4, 1000, 200
 
+Thresholds: TypeAlias = dict[str, float | None]
 Merges: TypeAlias = tuple[ForwardMerge, MergeTree]
 
 
@@ -50,26 +51,26 @@ class Start:
     merges: Merges | Callable[[], Merges]
 
 
-def paper_merges(problem: Problem) -> Merges:
+def paper_merges(problem: Problem, thresholds: Thresholds) -> Merges:
     """Algorithms 1 and 2 as published."""
     seen, (l_min, longest) = problem.excerpted(constants.PHASE_STEPS), _paper_lengths(problem)
-    prior = make_prior(seen.sequences, "paper", problem.merge_settings["delta"])
+    prior = make_prior(seen.sequences, "paper", problem.delta)
     lengths = {"min_length": l_min, "max_length": min(longest, 3 * l_min)}
-    forward = forward_merge(seen.sequences, prior=prior, **lengths, **problem.merge_settings)
+    forward = forward_merge(seen.sequences, prior=prior, **lengths, **thresholds)
     return forward, merge_tree(Steps.of(seen.sequences), forward.intervals.thinned(_PAPER_INTERVALS), prior)
 
 
 def paper_start(problem: Problem, merges: Merges) -> Start:
     """One cut of the tree: at the count that was given, or at equation 11's first candidate."""
     seen, tree = problem.excerpted(constants.PHASE_STEPS), merges[1]
-    prior = make_prior(seen.sequences, "paper", problem.merge_settings["delta"])
+    prior = make_prior(seen.sequences, "paper", problem.delta)
     count = min(problem.n_classes or [*tree.candidates(), 2][0], len(tree))
     moments = interval_moments(Steps.of(seen.sequences), tree.intervals, prior).pooled(tree.cut(count))
     chain = Chain.uniform(count, *_paper_lengths(problem))
     return Start(problem.sequences, Steps.of(problem.sequences), moments, chain, prior, Tempering(), merges)
 
 
-def start_from(found: Selection, frames: Problem) -> Start:
+def start_from(found: Selection, frames: Problem, thresholds: Thresholds) -> Start:
     """Systems for the classes that the search found, and durations at their time scale."""
     problem = frames.in_steps(found.stride)
     labels = [part.frame_labels[:: found.stride] for part in divided(found.segments, frames.bounds)]
@@ -93,7 +94,9 @@ def start_from(found: Selection, frames: Problem) -> Start:
     seen = problem.excerpted(constants.PHASE_STEPS)
     each: list[Ints] = [part.frame_labels for part in divided(segments, problem.bounds)]
     shown = np.concatenate(excerpts(each, constants.PHASE_STEPS))
-    merges = partial(_merges_to_look_at, seen, runs_of_labels(shown, seen.bounds), shortest_segment(run))
+    merges = partial(
+        _merges_to_look_at, seen, runs_of_labels(shown, seen.bounds), shortest_segment(run), thresholds
+    )
     moments = refiner.moments(segments)
     return Start(
         problem.sequences,
@@ -128,7 +131,9 @@ def _paper_lengths(problem: Problem) -> tuple[int, int]:
     return int(l_min), int(problem.longest or 6 * l_min)
 
 
-def _merges_to_look_at(problem: Problem, segments: Segmentation, shortest: int) -> Merges:
+def _merges_to_look_at(
+    problem: Problem, segments: Segmentation, shortest: int, thresholds: Thresholds
+) -> Merges:
     """The forward merge at the time scale that was found, and the nearest merge of the runs that were.
 
     One short run cannot fix a matrix, and its guesses would swamp equation 10. So the dynamics are held near
@@ -149,5 +154,5 @@ def _merges_to_look_at(problem: Problem, segments: Segmentation, shortest: int) 
     runs = Intervals(
         owners, segments.starts - problem.bounds[owners], segments.stops - problem.bounds[owners]
     )
-    tree = merge_tree(Steps.of(problem.sequences), runs.thinned(constants.MERGE_INTERVALS), steady)
-    return forward_merge(problem.sequences, **lengths, **problem.merge_settings), tree
+    tree = merge_tree(Steps.of(problem.sequences), runs.thinned(_SHOWN_INTERVALS), steady)
+    return forward_merge(problem.sequences, delta=problem.delta, **lengths, **thresholds), tree

@@ -31,7 +31,8 @@ def timelines(
         names: Of its true classes.
 
     Example:
-        >>> timelines({"found": hds.segmentations_[0]}, truth=clip)
+        >>> clip = dl.datasets.synthetic_speaker(repeats=1)
+        >>> view = timelines({"found": dl.HDS(5).fit(clip).segmentations_[0]}, truth=clip)
     """
     known = None if truth is None or truth.truth is None else Segmentation.from_frame_labels(truth.truth)
     timeline = ConcatenatedTimeline("timelines", row_height=24, title=theme.plain(title), max_width=820)
