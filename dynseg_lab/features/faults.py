@@ -1,6 +1,6 @@
 """Recognising each fault in one channel. `bounds` holds the edges of its recordings."""
 
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 from scipy.ndimage import median_filter
@@ -32,15 +32,18 @@ def sentinels(x: Floats, usual_range: float = 0.0) -> Bools:
 
 def jumps(x: Floats, bounds: Ints, deviation: float) -> Bools:
     """The frames where a tracker leaps away for a frame or two and comes back."""
-    wrong = np.zeros(len(x), bool)
-    for start, stop in pairwise(bounds):
-        steps = np.abs(np.diff(x[start:stop]))
-        if len(steps) > 4 and steps.max() > (least := _JUMPS[:, 0].min() * deviation):
-            away = np.abs(x[start:stop] - median_filter(x[start:stop], 5, mode="mirror"))
-            if away.max() > least:
-                usual = median_filter(np.append(steps, steps[-1]), 15, mode="mirror")
-                wrong[start:stop] = away > np.min(_JUMPS[:, :1] * deviation + _JUMPS[:, 1:] * usual, axis=0)
+    # One look at the whole channel spares most recordings the closer one.
+    wrong, suspects = np.zeros(len(x), bool), _off_median(x) > _JUMPS[:, 0].min() * deviation
+    for start, stop in compress(pairwise(bounds), np.logical_or.reduceat(suspects, bounds[:-1])):
+        if len(steps := np.abs(np.diff(x[start:stop]))) > 4:
+            usual = median_filter(np.append(steps, steps[-1]), 15, mode="mirror")
+            limits = np.min(_JUMPS[:, :1] * deviation + _JUMPS[:, 1:] * usual, axis=0)
+            wrong[start:stop] = _off_median(x[start:stop]) > limits
     return wrong
+
+
+def _off_median(x: Floats) -> Floats:
+    return np.abs(x - median_filter(x, 5, mode="mirror"))
 
 
 def period_of(x: Floats, bounds: Ints) -> float:

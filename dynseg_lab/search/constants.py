@@ -44,8 +44,8 @@ SETTLED = 0.25
 WINDOW_BLOCKS = (4, 2, 8, 16)
 """A third of the window over which departures are averaged, in steps; the likeliest first."""
 
-POSE_RUN = 16.0
-"""The steps for which a held pose is expected to last, which sets the price of a change."""
+POSE_RUN, POSE_WINDOW = 16.0, 7
+"""In steps: a first guess at how long a pose is held, and a median filter that parts close poses."""
 
 # The proposer of bouts
 

@@ -12,6 +12,8 @@ from dynseg_lab.search.candidates import Candidate, Problem
 from dynseg_lab.search.clustering import centres_of
 from dynseg_lab.search.held_out import HeldOut
 
+_CHI2_MEAN = 2.2  # over its median
+
 
 @dataclass(frozen=True, eq=False)
 class Selection:
@@ -100,4 +102,10 @@ class Judge:
         late, whole = (
             np.sum(centres_of(x[last] - x[since], segments.labels) ** 2) for since in (middle, before)
         )
-        return bool(late < constants.SETTLED**2 * whole)
+        # What white noise alone adds to a mean over a class's runs.
+        noise = (
+            np.median(np.diff(x, axis=0) ** 2, axis=0).sum()
+            * _CHI2_MEAN
+            * np.sum(1 / np.bincount(segments.labels))
+        )
+        return bool(late - noise < constants.SETTLED**2 * whole)

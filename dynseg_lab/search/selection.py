@@ -139,21 +139,28 @@ def _phases_are_far_behind(judge: Judge, rivals: list[Selection]) -> bool:
 
 
 def _best_phases(judge: Judge) -> list[Selection]:
-    """Every candidate is refined once, and the most promising further."""
+    """Every candidate is refined once, and the most promising further. Unseen steps then decide."""
     seen, refiner, count = judge.seen, refiner_of(judge.seen), judge.seen.n_classes
     entered = [
         refiner.refined(candidate, 1) for proposer in PROPOSERS[PHASES] for candidate in proposer(seen)
     ]
     surplus = [candidate for candidate in entered if count and candidate.n_classes > count]
-    promising = _ranked((c for c in entered if c not in surplus), seen)[: constants.FINALISTS]
+    exact = _ranked((candidate for candidate in entered if candidate not in surplus), seen)
+    promising = list(dict.fromkeys(exact[: constants.FINALISTS] + _best_of_each(exact)))
     for candidate in _ranked(surplus, seen)[: constants.FINALISTS]:
         segments = refiner.refined(candidate, constants.ROUNDS).segments
         merged = segments.relabelled(judge.test.merged(segments, count or 0, count or 0))
         promising.append(replace(candidate, segments=runs(merged, seen.bounds)))
-    best = _ranked((refiner.refined(candidate, constants.ROUNDS) for candidate in promising), seen)[:1]
+    finalists = _best_of_each(_ranked((refiner.refined(one, constants.ROUNDS) for one in promising), seen))
+    best = _ranked((replace(one, gain=judge.test.net_gain(one.segments)) for one in finalists), seen)[:1]
     if seen is not judge.steps:
         best = [refiner.extended(candidate, judge.steps) for candidate in best]
     return [judge.selection(candidate, judge.steps, PHASES, judge.stride) for candidate in best]
+
+
+def _best_of_each(ranked: list[Candidate]) -> list[Candidate]:
+    """The first from each proposer."""
+    return list({candidate.proposer: candidate for candidate in reversed(ranked)}.values())
 
 
 def _ranked(candidates: Iterable[Candidate], problem: Problem) -> list[Candidate]:

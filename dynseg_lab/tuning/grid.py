@@ -174,7 +174,9 @@ def _run(job: _Job, model: Segmenter, items: list[Any], options: dict[str, Any])
         if job.run and model.random_state is not None:
             model.set_params(random_state=model.random_state + job.run)
         found = tracks(model.fit(items, **options).segmentations_)
-        return _Outcome(job, found, seconds=time.perf_counter() - started, gain=model.held_out_gain_)
+        return _Outcome(
+            job, found, seconds=time.perf_counter() - started, gain=getattr(model, "held_out_gain_", np.nan)
+        )
     except Exception as error:
         message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         return _Outcome(job, message="No held-out score: " * (job.run == _HELD_OUT) + message)
