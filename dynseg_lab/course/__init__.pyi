@@ -5,6 +5,10 @@ from .launch import open_course as open_course
 from .launch import present as present
 from .lessons import lesson_paths as lesson_paths
 from .openings import find_openings as find_openings
+from .real_data import real_lips as real_lips
+from .real_data import real_pair as real_pair
 from .strokes import flag_heights as flag_heights
 from .strokes import flag_motions as flag_motions
 from .strokes import flag_strokes as flag_strokes
+from .word_study import kmeans_classes as kmeans_classes
+from .word_study import opening_speed as opening_speed

@@ -21,11 +21,13 @@ from .linear.overview import tour as tour
 from .linear.video_to_vectors import crop_box as crop_box
 from .linear.video_to_vectors import eigen_lips as eigen_lips
 from .linear.video_to_vectors import trajectory as trajectory
+from .linear.words import word_repeats as word_repeats
 from .live_view import LiveView as LiveView
 from .own_data import workbench as workbench
 from .panel import Panel as Panel
 from .pictures import curves as curves
 from .pictures import filmstrip as filmstrip
+from .pictures import mouths as mouths
 from .runner import Runner as Runner
 from .sources import LipSource as LipSource
 from .upload import Upload as Upload

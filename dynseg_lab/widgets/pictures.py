@@ -1,4 +1,4 @@
-"""Small still figures for a lesson's prose, so that its cells hold no plotting code."""
+"""Small figures for a lesson's prose, so that its cells hold no plotting code."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dynseg_lab.core.arrays import Pixels
+from dynseg_lab.core.arrays import Floats, Pixels
 from dynseg_lab.core.errors import InputError
+from dynseg_lab.features import Projection
 from dynseg_lab.plots import theme
+from dynseg_lab.plots.animation import Animation
 from dynseg_lab.plots.images import ImageGrid
 from dynseg_lab.widgets.live_view import LiveView
 
@@ -43,6 +45,25 @@ def filmstrip(
         texts = [below.get(cell, "") for cell in cells]
     grid.show(np.concatenate(list(labelled.values())), texts, cells=cells)
     return LiveView(grid.figure)
+
+
+def mouths(features: Mapping[str, Floats], projection: Projection, fps: float, title: str = "") -> LiveView:
+    """Play several (frames, components) runs side by side as lips, for as long as the shortest lasts.
+
+    Example:
+        >>> clip = dl.datasets.synthetic_speaker()
+        >>> projection = dl.features.fit_projection([clip], 8)
+        >>> x = projection.transform(clip.values)
+        >>> view = mouths({"forwards": x, "backwards": x[::-1]}, projection, clip.fps)
+    """
+    n_frames = min(map(len, features.values()))
+    together = np.stack([x[:n_frames] for x in features.values()], axis=1)
+    grid = ImageGrid(theme.plain(title), columns=len(features), name="mouths")
+    grid.show(projection.to_images(together[0]), list(features))
+    view, animation = LiveView(grid.figure), Animation(n_frames, fps)
+    animation.lips(grid.tiles, projection, together)
+    view.animation = animation
+    return view
 
 
 def curves(

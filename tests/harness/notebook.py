@@ -1,4 +1,4 @@
-"""Running a lesson in a fresh kernel, offline and without real data."""
+"""Running a lesson in a fresh kernel, offline."""
 
 import os
 import re
@@ -20,10 +20,10 @@ def solutions(notebook):
 
 
 @contextmanager
-def fresh_kernel(folder):
+def fresh_kernel(folder, data=None):
     """Yield ``run(code) -> outputs``, which fails on an exception, an error output or a warning."""
-    environment = {name: value for name, value in os.environ.items() if name != "DYNSEG_LAB_DATA"}
-    environment["PYTHONPATH"] = str(TESTS)
+    # An empty data folder is refused as a failed download is, and nothing is tried.
+    environment = os.environ | {"DYNSEG_LAB_DATA": str(data or folder), "PYTHONPATH": str(TESTS)}
     client = NotebookClient(nbformat.v4.new_notebook(), timeout=300, store_widget_state=False)
 
     def run(code):

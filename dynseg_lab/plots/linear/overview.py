@@ -37,7 +37,12 @@ class OverviewPlot:
         self.layout = column(top, self._timeline.figure, self._classes.figure, **wide)
 
     def show(
-        self, clip: Recording, found: Segmentation, generated: Recording, projection: Projection
+        self,
+        clip: Recording,
+        found: Segmentation,
+        generated: Recording,
+        projection: Projection,
+        names: list[str],
     ) -> Animation:
         """Draw `clip` beside `generated`, which is as long and has its classes in ``.truth``."""
         assert generated.truth is not None
@@ -49,7 +54,7 @@ class OverviewPlot:
         theme.set_range(self._plane.x_range, x[:, 0].min(), x[:, 0].max(), pad=0.12)
         theme.set_range(self._plane.y_range, y[:, 0].min(), y[:, 0].max(), pad=0.12)
         script = Segmentation.from_frame_labels(generated.truth, clip.fps)
-        self._timeline.show({"found": found, "generated": script})
+        self._timeline.show({"found": found, "generated": script}, names)
 
         animation = Animation(len(clip), clip.fps, "time", clock_captions(clip))
         animation.frames(self._now, x=x, y=y)
@@ -64,10 +69,12 @@ class OverviewPlot:
             animation.frames(self._recorded.tiles, image=rgba(images)[:, None], color=colors)
             animation.lips(self._generated.tiles, projection, made)
             animation.frames(self._generated.tiles, color=theme.class_colors(generated.truth))
-            self._show_classes(animation, images, found)
+            self._show_classes(animation, images, found, names)
         return animation
 
-    def _show_classes(self, animation: Animation, images: np.ndarray, found: Segmentation) -> None:
+    def _show_classes(
+        self, animation: Animation, images: np.ndarray, found: Segmentation, names: list[str]
+    ) -> None:
         classes = np.unique(found.labels)
         members = [np.flatnonzero(found.labels == label) for label in classes]
         typical = [each[np.argsort(found.lengths[each])[len(each) // 2]] for each in members]
@@ -78,7 +85,7 @@ class OverviewPlot:
         used, picks = np.unique(index, return_inverse=True)
         self._classes.columns = max(len(classes), 8)
         self._classes.show(
-            images[index[0]], [f"class {label}" for label in classes], theme.class_colors(classes)
+            images[index[0]], [f"{label}: {names[label]}" for label in classes], theme.class_colors(classes)
         )
         animation.pick(self._classes.tiles, picks.reshape(index.shape), image=rgba(images[used]))
 
