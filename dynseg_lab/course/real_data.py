@@ -42,6 +42,7 @@ def spoken_words(clip: Recording) -> list[Word]:
     """What is said in a clip of `real_lips`, and when."""
     if is_real(clip):
         return datasets.grid_words(clip.name)
-    assert clip.truth is not None
+    if clip.truth is None or not clip.truth.any():
+        raise InputError(f"The words of {clip.name} are not known. Use the clips of course.real_lips().")
     moving = clip.times[np.flatnonzero(clip.truth)]
     return [Word(float(moving[0]), float(moving[-1]), "matsui")]

@@ -36,7 +36,7 @@ def kmeans_classes(clips: list[Recording], n_classes: int, *, velocity: bool) ->
 
 @dataclass(frozen=True, eq=False)
 class Sayings:
-    """Every word of some clips: its text, its clip, and its first and last frame."""
+    """Every word of some clips: its text, its clip, and its frames."""
 
     texts: list[str]
     clips: Ints

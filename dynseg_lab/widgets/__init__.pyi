@@ -5,6 +5,7 @@ from .interaction.gp_sampling import gibbs_sweeps as gibbs_sweeps
 from .interaction.interactions import coupling_trial as coupling_trial
 from .interaction.interactions import interaction_view as interaction_view
 from .interaction.interactions import lag_slider as lag_slider
+from .interaction.interactions import shuffled_partner as shuffled_partner
 from .interaction.interactions import watch_game as watch_game
 from .interaction.playground import flag_playground as flag_playground
 from .interaction.shapes import gaussian_process as gaussian_process

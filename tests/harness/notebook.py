@@ -20,10 +20,10 @@ def solutions(notebook):
 
 
 @contextmanager
-def fresh_kernel(folder, data=None):
+def fresh_kernel(folder):
     """Yield ``run(code) -> outputs``, which fails on an exception, an error output or a warning."""
     # An empty data folder is refused as a failed download is, and nothing is tried.
-    environment = os.environ | {"DYNSEG_LAB_DATA": str(data or folder), "PYTHONPATH": str(TESTS)}
+    environment = os.environ | {"DYNSEG_LAB_DATA": str(folder), "PYTHONPATH": str(TESTS)}
     client = NotebookClient(nbformat.v4.new_notebook(), timeout=300, store_widget_state=False)
 
     def run(code):
@@ -42,7 +42,6 @@ def fresh_kernel(folder, data=None):
 
 
 def run_lesson(run, notebook):
-    """Run the code cells that are not exercises, which shows that none depends on an exercise."""
-    for cell in notebook.cells:
-        if cell.cell_type == "code" and not is_exercise(cell):
-            run(cell.source)
+    """Run the code cells that are not exercises, which shows that none depends on one. Returns their text."""
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code" and not is_exercise(cell)]
+    return "".join(output.get("text", "") for cell in cells for output in run(cell.source))

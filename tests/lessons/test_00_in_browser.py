@@ -12,6 +12,12 @@ def test_tour(lab):
             tour.slide("classes", 0)
         page.until(lambda: page.python("overview.result.n_classes_") == 2)
 
+        repeats = page.panel("repeats")
+        with repeats.changing("repeats", "spelling"):
+            repeats.choose("classes by", "k-means on pose")
+        spelling = repeats.drawn("spelling")
+
         page.reload()
+        assert page.panel("repeats").drawn("spelling") == spelling
         tour = page.panel("generated")
         assert set(tour.drawn("timeline")["label"]) == {0, 1} and abs(tour.frame() - 120) <= 1

@@ -13,6 +13,12 @@ def test_flag_game(lab):
         with lags.changing("probes", "lag counts"):
             lags.scrub(0.35)
 
+        shuffles = page.panel("shuffles")
+        with shuffles.changing("shuffled timeline", "evidence"):
+            shuffles.scrub(0.5)
+        shuffles.choose("pair", "strangers 1")
+        page.until(lambda: "reports 0 rules" in shuffles.text())
+
         play = page.panel("stage", 2)
         red, white = flag_heights(play)
         play.click("red up")

@@ -8,7 +8,7 @@ from dynseg_lab import widgets
 from dynseg_lab.course.stills import take_stills
 
 
-@pytest.mark.parametrize("n_classes", [3, 5, 8])
+@pytest.mark.parametrize("n_classes", [2, 3, 5])
 def test_each_row_of_the_tour_repeats_three_times(n_classes):
     clip = dl.datasets.synthetic_speaker("matsui")
     found = dl.HDS(n_classes).fit(clip).segmentations_[0]
@@ -16,6 +16,11 @@ def test_each_row_of_the_tour_repeats_three_times(n_classes):
     assert labels == labels[: len(labels) // 3] * 3
     if n_classes == 5:  # rest, open, purse, spread, close
         assert np.mean(found.frame_labels == clip.truth) > 0.85
+
+
+def test_the_tour_says_when_it_gives_fewer_classes():
+    tour = widgets.tour(n_classes=8)
+    assert tour.result.n_classes_ == 5 and "does not support 8" in tour.status.text
 
 
 def test_the_cues_alone_peak_on_an_ear_and_the_finder_does_not():

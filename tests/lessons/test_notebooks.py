@@ -53,7 +53,10 @@ def test_each_exercise_has_a_solution_and_refuses_a_wrong_answer(path):
 def test_lesson_runs_offline_with_every_control_and_solution(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     with fresh_kernel(tmp_path) as run:
-        run_lesson(run, notebook)
+        printed = run_lesson(run, notebook)
+        assert not re.search(r"Same .*: +False", printed)
+        if any("course.real_" in cell.source for cell in notebook.cells):
+            assert "not available" in printed
         run("_panels = _harness.live_panels(); assert _panels")
         run("for _panel in _panels: _harness.move_to_both_ends(_panel)")
         for cell in notebook.cells:

@@ -1,10 +1,11 @@
-"""Lesson 07: views of any two agents, and the trial of coupling."""
+"""Lesson 07: views of any two agents, the test against chance, and the trial of coupling."""
 
 import itertools
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from dynseg_lab.core.agents import Interaction
 from dynseg_lab.core.errors import InputError, check_count
@@ -13,10 +14,12 @@ from dynseg_lab.core.wording import counted
 from dynseg_lab.course.game_study import count_at_lags, trial_score
 from dynseg_lab.datasets.flag_game import FlagGame, simulate_flag_games
 from dynseg_lab.inputs.agent_data import two_agents
+from dynseg_lab.interaction.chance import ChanceTest, chance_test
 from dynseg_lab.models.coupled import CoupledGPHSMM
 from dynseg_lab.plots.interaction.coupling_trial import TrialPlot
 from dynseg_lab.plots.interaction.game_board import GameBoard, GameFit, recolored
 from dynseg_lab.plots.interaction.lag_probe import LagCounts, LagPlot
+from dynseg_lab.plots.interaction.shuffles import ShufflePlot
 from dynseg_lab.widgets import controls
 from dynseg_lab.widgets.live_view import LiveView
 from dynseg_lab.widgets.panel import Panel
@@ -28,6 +31,7 @@ _FLAWS = {
     "noise": ("noise in the motion", (0.02, 0.3, 0.6, 0.9)),
     "misheard": ("share of words misheard", (0.0, 0.1, 0.2, 0.3)),
 }
+_SHUFFLES_SHOWN = 20
 
 
 def watch_game(games: Games = None, message: str = "") -> Panel:
@@ -126,6 +130,47 @@ class _LagPanel(Panel):
     def parameters(self) -> dict[str, Any]:
         lag = 0.0 if self.result is None else float(self.result.lags[self.views[0].frame])
         return super().parameters | {"lag": lag}
+
+
+def shuffled_partner(pairs: Games | Mapping[str, Games] = None, n_classes: int | None = None) -> Panel:
+    """Segment two agents each alone, shuffle the second, and see how much evidence for rules is left.
+
+    Args:
+        pairs: As for `watch_game`, or several such by name, to choose among.
+        n_classes: For ``CoupledGPHSMM``.
+
+    Returns:
+        A panel whose ``result`` is the ``ChanceTest``, and whose one parameter is the name of the ``pair``.
+    """
+    named = pairs if isinstance(pairs, Mapping) else {"these two": pairs}
+    if not named:
+        raise InputError("shuffled_partner needs at least one pair.")
+    listed = {name: _listed(games) for name, games in named.items()}
+    fits: WeakKeyDictionary[ChanceTest, GameFit] = WeakKeyDictionary()
+    plot = ShufflePlot()
+    view = LiveView(plot.layout)
+
+    def compute(pair: str, **running: Any) -> ChanceTest:
+        model = CoupledGPHSMM(n_classes, coupling=False).fit(listed[pair], **running)
+        test = chance_test(model.segmentations_, rest=model.rest_class_)
+        fits[test] = GameFit(listed[pair], model)
+        return test
+
+    def draw(test: ChanceTest) -> str:
+        fit = fits[test]
+        shown = [fit.model.segmentations_, *map(test.shuffled, range(_SHUFFLES_SHOWN))]
+        view.animation = plot.show(
+            [recolored(each[0], fit.labels) for each in shown], test.observed, test.null
+        )
+        view.cue(0)
+        as_good = round(test.p_value * (1 + len(test.null))) - 1
+        return (
+            f"{as_good} of {len(test.null)} shuffles show as much as the recorded partner: "
+            f"p = {test.p_value:.3f}. The model reports {counted(len(fit.model.explain()), 'rule')}."
+        )
+
+    chooser = {"pair": controls.choice("pair", list(listed))}
+    return Panel(compute, draw, [view], controls=chooser, background=True)
 
 
 def coupling_trial(n_seeds: int = 3, **settings: float) -> Panel:

@@ -39,6 +39,8 @@ def word_repeats(clips: list[Recording], model: HDS) -> Panel:
     if [one.n_frames for one in fitted] != list(map(len, clips)):
         raise InputError("word_repeats needs the clips of course.real_lips, and an HDS fitted to them.")
     sayings = Sayings.of(clips, list(map(spoken_words, clips)))
+    if not sayings.repeated():
+        raise InputError("No word is said twice in these clips.")
     grid, timeline = ImageGrid("Repeats", columns=_COLUMNS, name="repeats"), Timeline(name="spelling")
     timeline.figure.update(max_width=theme.PAGE_WIDTH)
     view = LiveView(column(grid.figure, timeline.figure, sizing_mode="stretch_width"))
