@@ -1,5 +1,7 @@
 """The real recordings of the lessons, and what a reader gets who cannot download them."""
 
+import textwrap
+
 import numpy as np
 
 from dynseg_lab import datasets
@@ -8,6 +10,7 @@ from dynseg_lab.core.errors import InputError
 from dynseg_lab.core.recording import Recording
 
 _N_STAND_INS = 10
+_SLIDE_WIDTH = 60  # letters
 
 
 def real_lips() -> list[Recording]:
@@ -15,10 +18,10 @@ def real_lips() -> list[Recording]:
     try:
         clips = datasets.load_grid()
     except InputError as error:
-        print(f"The real clips are not available. {error}")
-        print("The SYNTHETIC speaker stands in, so these figures will not show what the text describes.")
+        _say("The real clips are not available. The SYNTHETIC speaker stands in, unlike in the text.")
+        _say(str(error))
         return [datasets.synthetic_speaker("matsui", 1, random_state=take) for take in range(_N_STAND_INS)]
-    print(f"{len(clips)} sentences from the {datasets.GRID_CREDIT}")
+    _say(f"{len(clips)} sentences from the {datasets.GRID_CREDIT}")
     return clips
 
 
@@ -27,9 +30,9 @@ def real_pair() -> Interaction | None:
     try:
         pair = datasets.load_fist_bump()
     except InputError as error:
-        print(f"The real pair is not available, so its figures are skipped. {error}")
+        _say(f"The real pair is not available, so its figures are skipped. {error}")
         return None
-    print(*pair.notes)
+    _say(" ".join(pair.notes))
     return pair
 
 
@@ -46,3 +49,7 @@ def spoken_words(clip: Recording) -> list[Word]:
         raise InputError(f"The words of {clip.name} are not known. Use the clips of course.real_lips().")
     moving = clip.times[np.flatnonzero(clip.truth)]
     return [Word(float(moving[0]), float(moving[-1]), "matsui")]
+
+
+def _say(text: str) -> None:
+    print(textwrap.fill(text, _SLIDE_WIDTH, break_long_words=False, break_on_hyphens=False))

@@ -23,7 +23,8 @@ def solutions(notebook):
 def fresh_kernel(folder):
     """Yield ``run(code) -> outputs``, which fails on an exception, an error output or a warning."""
     # An empty data folder is refused as a failed download is, and nothing is tried.
-    environment = os.environ | {"DYNSEG_LAB_DATA": str(folder), "PYTHONPATH": str(TESTS)}
+    environment = os.environ | {"DYNSEG_LAB_DATA": str(folder)}
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(TESTS), os.environ.get("PYTHONPATH")]))
     client = NotebookClient(nbformat.v4.new_notebook(), timeout=300, store_widget_state=False)
 
     def run(code):

@@ -27,8 +27,8 @@ def real_lips(grid_clips, monkeypatch):
 
 
 def test_the_ranking_of_lesson_04(real_lips, capsys):
-    names = run_cells(4, "real-scores", "real-words")
-    rows = capsys.readouterr().out.splitlines()[3:7]
+    names = run_cells(4, "real-clips", "real-scores", "real-words")
+    rows = capsys.readouterr().out.partition("flicker\n")[2].splitlines()[:4]
     merges, pose, velocity, ours = (float(row[28:].split()[0]) for row in rows)
     assert merges < 0.55 and pose < 0.7 and 0.8 < velocity < ours
     kinds = sorted(name.split()[0] for name in names["ours"].class_names_)
@@ -46,14 +46,14 @@ def test_the_ranking_of_lesson_04(real_lips, capsys):
 
 
 def test_what_the_dynamics_add_in_lesson_05(real_lips):
-    names = run_cells(5, "real-mouths", "real-score")
+    names = run_cells(5, "real-clips", "real-mouths", "real-score")
     assert names["real"].score(names["unseen"]) > names["one_system"] + 3
     made, recorded = (np.linalg.norm(np.diff(names["runs"][run], axis=0), axis=1).mean() for run in "AC")
     assert 0.6 < made / recorded < 1.4
 
 
 def test_the_fist_bump_of_lesson_07(data_dir):
-    names = run_cells(7, "real-pair", "real-coupling")
+    names = run_cells(7, "cell-01", "real-bump", "real-pair", "real-coupling")
     for fit in (names["coupled"], names["apart"]):
         (rule,) = fit.rules().itertuples()
         assert fit.n_classes_ == 2 and rule.count == rule.out_of == 12 and rule.lag < 0.25
