@@ -52,10 +52,8 @@ class Commander:
         said, done = model.names_for(INSTRUCTOR), model.names_for(PERFORMER)
         answer = "knows no answer" if reply.response is None else f"answers: {done[reply.response]}"
         unknown = "".join(f"“{word}” is new to it. " for word in reply.unknown)
-        others = [said[c] for c in reply.candidates if reply.ambiguous and c != reply.action]
-        doubt = f" (or perhaps {others[0]})" if others else ""
         verdict = self._verdict(words, before)
-        return f"{unknown}The model hears {said[reply.action]}{doubt} and {answer}.{verdict}"
+        return f"{unknown}The model hears {said[reply.action]} and {answer}.{verdict}"
 
     def game(self) -> tuple[FlagGame, dict[str, Segmentation], tuple[float, float]]:
         """The turns as a game, each agent's classes in it, and the last turn's start and stop in seconds."""

@@ -97,5 +97,6 @@ def test_the_new_views_refuse_what_they_cannot_show():
 def test_the_playground_names_doubt_and_unknown_words():
     games = dl.datasets.simulate_flag_games()
     commander = Commander(dl.CoupledGPHSMM(9).fit(games), games[0])
-    assert "“dwon” is new" in (said := commander.command("red dwon")) and "or perhaps" in said
-    assert "perhaps" not in commander.command("up red")
+    assert commander.command("red up please").startswith("“please” is new")
+    with pytest.raises(dl.InputError, match=r"could be .* never heard “dwon”"):
+        commander.command("red dwon")
