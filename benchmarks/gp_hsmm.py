@@ -3,6 +3,9 @@
     python benchmarks/gp_hsmm.py speed YARDSTICK.py   one chain, and the flag game, against a baseline
     python benchmarks/gp_hsmm.py games [FOLDER...]    how often the flag game is solved
     python benchmarks/gp_hsmm.py coupling             coupled against uncoupled
+    python benchmarks/gp_hsmm.py pairs DATA           mimes, and the real pairs in that data folder
+    python benchmarks/gp_hsmm.py strangers DATA       how often unrelated agents get a rule
+    python benchmarks/gp_hsmm.py proposers            frame errors without each proposer of actions
 
 The baseline is a Python file with ``workload(n_recordings)`` and ``sweeps(recordings)``: ten Gibbs sweeps
 with 11 classes of 15 to 30 frames. A folder of games holds one folder per game, from `write_flag_game`.
@@ -17,6 +20,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import two_movers
 from threadpoolctl import threadpool_limits
 
 import dynseg_lab as dl
@@ -118,17 +122,20 @@ def coupling(n_seeds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["speed", "games", "coupling"])
+    parser.add_argument("what", choices=["speed", "games", "coupling", "pairs", "strangers", "proposers"])
     parser.add_argument("paths", nargs="*", type=Path)
     parser.add_argument("--seeds", type=int, default=20)
     given = parser.parse_args()
-    if given.what == "speed" and not given.paths:
-        parser.error("speed needs a path")
+    if given.what not in ("games", "coupling", "proposers") and not given.paths:
+        parser.error(f"{given.what} needs a path")
     with threadpool_limits(1):
         {
             "speed": lambda: speed(given.paths[0]),
             "games": lambda: games(given.paths, given.seeds),
             "coupling": lambda: coupling(given.seeds),
+            "pairs": lambda: two_movers.pairs(given.paths[0], given.seeds),
+            "strangers": lambda: two_movers.strangers(given.paths[0], given.seeds),
+            "proposers": lambda: two_movers.proposers(given.seeds),
         }[given.what]()
 
 

@@ -96,6 +96,18 @@ class AgentEncoder:
             return np.eye(len(self.scale))
         return np.linalg.inv(self.embedding)[self.n_past :].T
 
+    def without_constants(self, agent: AgentData) -> "AgentEncoder":
+        """With no feature for a channel that never changes, so that one that is ignored leaves no trace."""
+        varying = np.ptp(self.positions(agent), axis=0) > 1e-9
+        if self.projection is None or varying.all() or not varying.any():
+            return self
+        kept = replace(
+            self.projection,
+            basis=self.projection.basis[varying],
+            explained=self.projection.explained[varying],
+        )
+        return replace(self, projection=kept, scale=self.scale[varying])
+
     def by_velocities(self, agent: AgentData, width: float) -> "AgentEncoder":
         spread = velocities(despiked(self.positions(agent)), agent.bounds, width).std(axis=0)
         return replace(self, smoothing=width, scale=np.maximum(spread, 1e-6))

@@ -108,17 +108,23 @@ def find_rules(
         chance, window = max(overall, p_value(evidence.max(), null)), windows[evidence.argmax()]
         if chance > SIGNIFICANCE:
             break
-        known = {(rule.agent, rule.action, rule.response) for rule in rules}
+        met, known = [], {(rule.agent, rule.action, rule.response) for rule in rules}
         for cases in _pairs_of_classes(first.labels[own], second.labels[other], lags, free, window, cycle):
             rule = _rule(bouts, own[cases], other[cases], lags[cases], window, chance, speaks, fps)
             if (rule.agent, rule.action, rule.response) in known:
                 continue
-            if _is_specific(rule, bouts[rule.agent], bouts[1 - rule.agent]):
-                rules.append(rule)
+            met.append((rule, _is_specific(rule, bouts[rule.agent], bouts[1 - rule.agent])))
             causes[earlier[cases]] = effects[later[cases]] = True
             if rule.together:
                 causes[later[cases]] = effects[earlier[cases]] = True
                 free &= ~np.isin(earlier, [earlier[cases], later[cases]])
+        # Once two rules show that the answer depends on the action, a majority is enough for the others.
+        depends = sum(specific for _, specific in met) > 1
+        rules += [
+            rule
+            for rule, specific in met
+            if specific or (depends and rule.probability > 0.5 and rule.count > 2)
+        ]
         # An action has one cause. And from an answer to the next question is only the cycle going round.
         free &= ~effects[later] & ~(effects[earlier] & causes[later]) & ~_inside(lags, window)
     return sorted(

@@ -166,6 +166,9 @@ REGULAR_SHARE = 0.5
 STEADY = 0.9
 """Movement that matches itself this well one action later, or two, is a steady cycle."""
 
+BEATS_PER_BOUT = 8
+"""Bouts that hold more actions than this are the better description. A raised flag lasts two to four."""
+
 LEAST_HOME_SHARE = 0.2
 """Of the time. With less, home is only a pose that the movement passes through."""
 
@@ -186,6 +189,9 @@ EVIDENCE_PER_GP_BOUT = 100.0
 
 POSITIONS_ERROR = 0.03
 """Bouts are modelled by dynamics if positions alone misplace this share of frames, and twice as many."""
+
+FRESH_FRAMES_PER_BOUT = 300
+"""At most. The curves would else find shapes in a long bout, and the sweeps would turn bouts into phases."""
 
 PHASE_SEGMENTS = (4, 32)
 """In steps: the shortest and longest segment of a class of dynamics, which may follow itself."""

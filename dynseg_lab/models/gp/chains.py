@@ -14,8 +14,7 @@ from dynseg_lab.interaction.gibbs import GibbsSampler, decode, random_segments
 from dynseg_lab.interaction.hyperparameters import NO_REST, Hyperparameters
 from dynseg_lab.models.gp.parameters import Options
 from dynseg_lab.models.gp.plan import Plan
-from dynseg_lab.search.actions.jumps import JUMPS
-from dynseg_lab.search.actions.regrouping import by_partner, by_shape
+from dynseg_lab.search.actions.regrouping import by_partner
 
 Watcher = Callable[[list[Segmentation]], None]
 
@@ -67,11 +66,10 @@ def _run_chain(
     start = plan.segments if informed else [random_segments(bounds, plan.given, rng) for _ in plan.seen]
     sampler, chain = GibbsSampler(plan.seen, start, plan.given), GibbsChain([start], [np.nan])
     # Late enough for the boundaries to have settled, and early enough to settle again.
-    regroupings = (
-        {3 * options.n_sweeps // 10, 6 * options.n_sweeps // 10} - {0} if restart and informed else ()
-    )
+    regroupings = {3 * options.n_sweeps // 10, 6 * options.n_sweeps // 10} - {0}
+    regroups = restart > 0 and informed and plan.given.coupled
     for sweep in range(options.n_sweeps):
-        if sweep in regroupings and (regrouped := _regrouped(plan, sampler, restart)):
+        if regroups and sweep in regroupings and (regrouped := by_partner(sampler, restart % 2)):
             sampler = GibbsSampler(plan.seen, regrouped, plan.given)
         total = 0.0
         for log_likelihood in sampler.sweep(rng):
@@ -83,14 +81,6 @@ def _run_chain(
         if watch is not None:
             watch(chain.states[-1])
     return chain
-
-
-def _regrouped(plan: Plan, sampler: GibbsSampler, restart: int) -> list[Segmentation] | None:
-    if plan.given.coupled:
-        return by_partner(sampler, restart % 2)
-    if [own.proposer for own in plan.starts] == [JUMPS]:
-        return by_shape(plan.seen[0].features, sampler.segments()[0], plan.given.n_classes)
-    return None
 
 
 def conclude(plan: Plan, last: list[Segmentation], *, keep_draw: bool) -> Answer:

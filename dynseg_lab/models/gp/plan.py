@@ -76,6 +76,8 @@ def prepare(
         encoders = [
             replace(own, projection=projection, scale=np.ones(len(projection.basis))) for own in encoders
         ]
+    if not same_channels(encoders):
+        encoders = list(map(AgentEncoder.without_constants, encoders, cleaned))
     return cleaned, encoders, notes
 
 

@@ -23,10 +23,10 @@ def cut_at_jumps(problem: Problem) -> Actions | None:
     regular = np.mean(np.abs(stops - starts - usual) <= usual / 3) > REGULAR_SHARE + 1 / np.sqrt(len(starts))
     if usual < 3 or not regular or wiggle(values, starts, stops) > MOST_SHAPE_WIGGLE:
         return None
-    return Actions(starts, stops, openings(values, starts, stops), JUMPS, has_rest=False)
+    return Actions(starts, stops, _openings(values, starts, stops), JUMPS, has_rest=False)
 
 
-def openings(values: Floats, starts: Ints, stops: Ints) -> Floats:
+def _openings(values: Floats, starts: Ints, stops: Ints) -> Floats:
     """The first part of each span, in frames from its start, as the model will compare them."""
     ends = np.minimum(starts + int(0.75 * np.median(stops - starts)) + 1, stops)
     return unit_sized(outlines(values, starts, ends))

@@ -14,9 +14,11 @@ from dynseg_lab.search.actions.jumps import cut_at_jumps
 from dynseg_lab.search.actions.pauses import cut_at_pauses, find_bursts
 from dynseg_lab.search.actions.spans import Actions, bridged
 from dynseg_lab.search.actions.utterances import UTTERANCES, idle_words, word_bags
-from dynseg_lab.search.candidates import Problem
+from dynseg_lab.search.candidates import BOUTS, Problem
 from dynseg_lab.search.clustering import WardTree
-from dynseg_lab.search.constants import STEADY
+from dynseg_lab.search.constants import BEATS_PER_BOUT, FOLLOWS_RECORDINGS, STEADY
+from dynseg_lab.search.findings import share_of_recordings
+from dynseg_lab.search.selection import search
 
 
 def find_movements(
@@ -37,7 +39,13 @@ def find_movements(
         """Beside words, a flag that goes up and later down makes two actions if two things were said."""
         return by_velocity and not actions.smoothing, n_utterances and abs(len(actions) - n_utterances)
 
-    return [min(own.values(), key=misfit, default=None) for own in readings]
+    chosen = [min(own.values(), key=misfit, default=None) for own in readings]
+    alone = len(problems) == 1 and not (n_utterances or by_velocity)
+    return (
+        [None]
+        if alone and problems[0] and chosen[0] and _are_beats_of_bouts(problems[0], chosen[0])
+        else chosen
+    )
 
 
 def _readings(problem: Problem, *, expected: bool) -> dict[str, Actions]:
@@ -58,6 +66,15 @@ def is_steady_cycle(problem: Problem, actions: Actions) -> bool:
         int(np.median(actions.starts[n:] - actions.starts[:-n])) for n in (1, 2) if len(actions) > 4 * n
     ]
     return any(np.vdot(x[lag:], x[:-lag]) > STEADY * np.vdot(x[lag:], x[lag:]) for lag in periods)
+
+
+def _are_beats_of_bouts(problem: Problem, actions: Actions) -> bool:
+    """Whether the actions are the beats of rhythms that each last for many of them, such as walking and running."""
+    if not actions.has_rest or len(actions) < 3 * BEATS_PER_BOUT:
+        return False
+    found = search(problem, BOUTS)
+    lasting = found.n_classes > 1 and len(actions) > BEATS_PER_BOUT * len(found.segments)
+    return lasting and share_of_recordings(found.segments, problem.bounds) < FOLLOWS_RECORDINGS
 
 
 def with_speech(agent: AgentData, encoder: AgentEncoder, moves: Actions | None) -> Actions | None:

@@ -7,21 +7,9 @@ later restarts only, and so is kept only if it ends up likelier.
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from dynseg_lab.core.arrays import Floats
 from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.interaction.coupling import count_links
 from dynseg_lab.interaction.gibbs import GibbsSampler
-from dynseg_lab.search.actions.jumps import openings
-from dynseg_lab.search.clustering import WardTree
-
-
-def by_shape(features: Floats, segments: Segmentation, n_classes: int) -> list[Segmentation] | None:
-    by_chance = ((np.bincount(segments.labels) / len(segments)) ** 2).sum()
-    # Classes that mostly follow themselves are lasting activities, which shapes would break up by phase.
-    if np.count_nonzero(np.diff(segments.labels) == 0) / len(segments) > by_chance + 0.35 * (1 - by_chance):
-        return None
-    tree = WardTree(openings(features, segments.starts, segments.stops))
-    return [Segmentation(segments.stops, tree.kmeans(n_classes))]
 
 
 def by_partner(sampler: GibbsSampler, agent: int) -> list[Segmentation] | None:

@@ -123,7 +123,7 @@ def _from_search(problem: Problem, found: Selection) -> Start:
     A class may follow itself, so the lengths do not limit how long it lasts.
     """
     run = problem.mean_run(found.segments)
-    if found.level == BOUTS:
+    if found.level == BOUTS and problem.values.shape[1] > 1:
         # From one cycle to four, unless a whole bout is shorter than that.
         room = min(np.median(np.diff(problem.bounds)) / 4, problem.longest or np.inf)
         period = max(
@@ -138,10 +138,12 @@ def _from_search(problem: Problem, found: Selection) -> Start:
         with_changes = _told_apart(np.hstack([problem.values, changes / (changes.std() + 1e-9)]), segments)
         if error < constants.POSITIONS_ERROR + 2 * with_changes[1]:
             redundancy = gain / problem.n_runs(segments) / constants.EVIDENCE_PER_GP_BOUT
+            redundancy = max(redundancy, run / constants.FRESH_FRAMES_PER_BOUT)
             return Start(
                 found.segments, found.proposer, "positions", *lengths, redundancy=redundancy, found=found
             )
-    return _by_dynamics(found, run)
+    start = _by_dynamics(found, run)
+    return replace(start, redundancy=run / constants.FRESH_FRAMES_PER_BOUT) if found.level == BOUTS else start
 
 
 def _by_dynamics(found: Selection, run: float) -> Start:
