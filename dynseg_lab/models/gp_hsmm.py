@@ -34,6 +34,7 @@ class GPHSMM(BaseGPHSMM):
         n_classes_, class_names_, rest_class_: The classes in use, in words, and that of rest (or None).
         min_length_, max_length_, stride_, kernel_width_, features_: The values that were used.
         level_: "actions", "phases" or "bouts".
+        held_out_gain_: Nats per frame that the classes gain over one class on unseen motion.
         history_: The kept chain, sweep by sweep.
         restart_scores_: Each chain's log-likelihood per step.
         cancelled_, notes_: Whether the fit was cut short, and how far to believe it.

@@ -20,7 +20,7 @@ def gp_hsmm_arrays(fitted: Tree) -> Tree:
     tree = {name: fitted[f"{name}_"] for name in (*plain, "cancelled", "notes")}
     history = fitted["history_"]
     tree["recordings"] = {name: history["layout"][name] for name in ("titles", "n_frames", "rates")}
-    tree["log_likelihoods"] = history["log_likelihoods"]
+    tree["log_likelihoods"], tree["held_out_gain"] = history["log_likelihoods"], np.nan
     tree["agents"] = [_agent(fitted, i) for i in range(len(fitted["encoders_"]))]
     # Those versions did not record it, and this is what their features were for.
     phases = any(agent["embedding"] is not None for agent in tree["agents"])

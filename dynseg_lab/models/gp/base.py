@@ -2,7 +2,7 @@
 
 import itertools
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -27,13 +27,15 @@ from dynseg_lab.models.base import Segmenter
 from dynseg_lab.models.file import Tree
 from dynseg_lab.models.gp import arrays
 from dynseg_lab.models.gp.chains import Answer, Watcher, conclude, run_chains
-from dynseg_lab.models.gp.notes import Notes, write_notes
+from dynseg_lab.models.gp.notes import Appraisal, appraise
 from dynseg_lab.models.gp.parameters import Options, check_lengths, check_request, check_tables, options_of
 from dynseg_lab.models.gp.plan import Plan, prepare, propose
 
 
 class BaseGPHSMM(Segmenter):
     """Subclasses name the parameters and say how data is gathered by agent."""
+
+    _appraisal: Appraisal | Callable[[], Appraisal]
 
     def fit(
         self,
@@ -72,7 +74,7 @@ class BaseGPHSMM(Segmenter):
         states = [[own.relabelled(answer.numbers) for own in state] for state in states]
         self.history_ = History(layout, states, np.array(best.log_likelihoods))
         final = list(map(layout.in_frames, answer.segments))
-        self._notes: Notes = partial(write_notes, notes, agents, plan, final, cleaning_notes)
+        self._appraisal = partial(appraise, agents, plan, final, notes, cleaning_notes)
         self.restart_scores_ = np.array([chain.score for chain in chains])
         self.cancelled_ = any(len(chain.states) <= options.n_sweeps for chain in chains)
         return self
@@ -126,11 +128,13 @@ class BaseGPHSMM(Segmenter):
 
     @property
     def notes_(self) -> list[str]:
-        """How far to believe the fit. Its test against one class is run when they are first asked for."""
-        self._check_fitted()
-        if callable(self._notes):
-            self._notes = self._notes()
-        return self._notes
+        """How far to believe the fit, and what was done to the data."""
+        return self._appraised()[0]
+
+    @property
+    def held_out_gain_(self) -> float:
+        """Nats per frame by which the classes predict unseen motion better than one class does."""
+        return self._appraised()[1]
 
     @property
     def fps_(self) -> float:
@@ -168,11 +172,18 @@ class BaseGPHSMM(Segmenter):
             return [f"The data supports {self.n_classes_} of the {asked} classes asked for."]
         return []
 
+    def _appraised(self) -> Appraisal:
+        """The test against one class would add a third to a small fit, so it waits until it is wanted."""
+        self._check_fitted()
+        if callable(self._appraisal):
+            self._appraisal = self._appraisal()
+        return self._appraisal
+
     def _to_arrays(self) -> Tree:
-        return arrays.to_arrays(vars(self)) | {"notes": self.notes_}
+        return arrays.to_arrays(vars(self)) | {"notes": self.notes_, "held_out_gain": self.held_out_gain_}
 
     def _from_arrays(self, fitted: Tree) -> None:
-        vars(self).update(arrays.from_arrays(fitted), _notes=fitted["notes"])
+        vars(self).update(arrays.from_arrays(fitted), _appraisal=(fitted["notes"], fitted["held_out_gain"]))
 
     def _tidy(
         self, segments: list[Segmentation], layout: Layout, rest: int, longest: int

@@ -69,7 +69,7 @@ def is_steady_cycle(problem: Problem, actions: Actions) -> bool:
 
 
 def _are_beats_of_bouts(problem: Problem, actions: Actions) -> bool:
-    """Whether the actions are the beats of rhythms that each last for many of them, such as walking and running."""
+    """Whether the actions are the beats of lasting rhythms, such as the steps of walking and running."""
     if not actions.has_rest or len(actions) < 3 * BEATS_PER_BOUT:
         return False
     found = search(problem, BOUTS)
