@@ -104,8 +104,8 @@ BLOCKS_PER_BOUT, BOUT_LENGTHS = 30, (0.2, 2.0)
 RUN_POWER, CLASS_SHARE = 0.15, 0.025
 """See `selection.penalised_score`."""
 
-DOUBT = 2.0
-"""Nats per channel that the classes must gain besides, since the folds share their luck."""
+DOUBT = 6.0
+"""Nats per channel, and half that for the first, that classes must gain besides: folds share luck."""
 
 STEPS_PER_REGRESSOR = 30
 """With fewer, the pooled system of the test would explain classes away by overfitting."""

@@ -66,7 +66,7 @@ class HeldOut:
             gaussian_scores(part, floor=0)
             for part in (moments[:, : 1 + n, : 1 + n], moments[:, errors][:, :, errors])
         )
-        luck = description_length(segments, constants.PLACES_PER_RUN) + 1 + constants.DOUBT * n
+        luck = description_length(segments, constants.PLACES_PER_RUN) + constants.DOUBT * (n - 0.5)
         return float(max(as_systems, values.sum() - pooled.sum()) - luck)
 
     def merged(self, segments: Segmentation, most: int, least: int) -> Ints:
