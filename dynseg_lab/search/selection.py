@@ -146,7 +146,8 @@ def _best_phases(judge: Judge) -> list[Selection]:
     ]
     surplus = [candidate for candidate in entered if count and candidate.n_classes > count]
     exact = _ranked((candidate for candidate in entered if candidate not in surplus), seen)
-    promising = list(dict.fromkeys(exact[: constants.FINALISTS] + _best_of_each(exact)))
+    champions = {candidate.proposer: candidate for candidate in reversed(exact)}
+    promising = list(dict.fromkeys([*exact[: constants.FINALISTS], *champions.values()]))
     for candidate in _ranked(surplus, seen)[: constants.FINALISTS]:
         segments = refiner.refined(candidate, constants.ROUNDS).segments
         merged = segments.relabelled(judge.test.merged(segments, count or 0, count or 0))
@@ -159,8 +160,8 @@ def _best_phases(judge: Judge) -> list[Selection]:
 
 
 def _best_of_each(ranked: list[Candidate]) -> list[Candidate]:
-    """The first from each proposer."""
-    return list({candidate.proposer: candidate for candidate in reversed(ranked)}.values())
+    """The first from each proposer at each count."""
+    return list({(one.proposer, one.n_classes): one for one in reversed(ranked)}.values())
 
 
 def _ranked(candidates: Iterable[Candidate], problem: Problem) -> list[Candidate]:

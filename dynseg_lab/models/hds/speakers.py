@@ -14,7 +14,7 @@ _MOST_LANDMARKS = 3000
 # Mean frames this close, in units of how far a clip's frames lie from their mean, are one person's.
 _SAME_LOOK = 1.2
 # The share of the landmarks that are no freaks, and how far a state may be from one, in usual gaps.
-_COMMON, _LEEWAY = 0.9, 0.75
+_COMMON, _LEEWAY = 0.85, 0.65
 
 
 @dataclass(frozen=True, eq=False)
