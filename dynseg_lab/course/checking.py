@@ -120,7 +120,7 @@ def compare(
                 agree(one, _numbers(slip(*deepcopy(case)))) for one, case in zip(given, cases, strict=True)
             ):
                 raise Hint(hint)
-    case, result, right = (listed[wrong[0]] for listed in (cases, given, wanted))
+    case, result, right = cases[wrong[0]], given[wrong[0]], wanted[wrong[0]]
     if result.ndim != right.ndim:
         expect_shape(result, right.shape)
     outcome = f"you gave {_shown(result)}, not {_shown(right)}"

@@ -21,13 +21,14 @@ class Cleaning:
     """What was learned about each channel, so that new data is cleaned in the same way.
 
     Attributes:
-        period: 360 or 2π for an angle that wraps, else 0.
+        period, branch: 360 or 2π for an angle that wraps, else 0; and the two ends of its turn.
         low, high: The range of the cleaned values.
         spread, quietest: Their standard deviation, and the same within the stillest few windows.
         ignored: Channels that are held at the middle of their range.
     """
 
     period: Floats
+    branch: Floats
     low: Floats
     high: Floats
     spread: Floats
@@ -41,7 +42,7 @@ class Cleaning:
             if not self.ignored[i]:
                 columns.repair(i, faults.sentinels(x, self.high[i] - self.low[i]))
                 if self.period[i]:
-                    x[:] = faults.unwrapped(x, columns.bounds, self.period[i], self.low[i], self.high[i])
+                    x[:] = faults.unwrapped(x, columns.bounds, self.period[i], *self.branch[i])
                 columns.repair(i, faults.jumps(x, columns.bounds, max(self.spread[i], x.std() / 3)))
         self._check_units(columns)
         return self._recordings(columns)
@@ -76,15 +77,18 @@ class Cleaning:
 def clean(recordings: Sequence[Recording]) -> tuple[Cleaning, list[Recording], list[str]]:
     """The cleaning of these recordings, the cleaned recordings, and a sentence on each thing that it did."""
     columns = _Columns(recordings)
-    period, bounds = np.zeros(len(columns.values)), columns.bounds
+    bounds, spread = columns.bounds, columns.values.std(axis=1)
+    period, branch = np.zeros(len(spread)), np.zeros((len(spread), 2))
     kinds = [faults.kind_of_record(x) for x in columns.values]
     for i, x in enumerate(columns.values):
         if not kinds[i]:
             columns.repair(i, faults.sentinels(x))
             period[i] = faults.period_of(x, bounds)
             if period[i]:
-                x[:] = faults.unwrapped(x, bounds, period[i], *faults.branch_of(x, period[i]))
-            columns.repair(i, faults.jumps(x, bounds, x.std()))
+                branch[i] = faults.branch_of(x, period[i])
+                x[:] = faults.unwrapped(x, bounds, period[i], *branch[i])
+            spread[i] = x.std()
+            columns.repair(i, faults.jumps(x, bounds, spread[i]))
     moving = np.ptp(columns.values, axis=1) > 0
     kinds = [
         kind or ("noise" if moving[i] and faults.is_noise(columns.values[i]) else "")
@@ -96,7 +100,7 @@ def clean(recordings: Sequence[Recording]) -> tuple[Cleaning, list[Recording], l
     windows = columns.values[:, : bounds[-1] // _WINDOW * _WINDOW].reshape(len(period), -1, _WINDOW)
     quietest = np.quantile(windows.std(axis=2), 0.02, axis=1) if windows.size else 0 * period
     low, high = columns.values.min(axis=1), columns.values.max(axis=1)
-    cleaning = Cleaning(period, low, high, columns.values.std(axis=1), quietest, ignored)
+    cleaning = Cleaning(period, branch, low, high, spread, quietest, ignored)
     notes = [
         f"Ignored {columns.named(ignored & (np.array(kinds) == kind))}: {kind}, not movement."
         for kind in dict.fromkeys(np.array(kinds)[ignored])

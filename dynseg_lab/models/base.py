@@ -25,7 +25,6 @@ class Segmenter(BaseEstimator):
     n_classes: Any
     max_length: Any
     random_state: Any
-    held_out_gain_: float
     fit: Callable[..., Any]
 
     def set_params(self, **params: Any) -> Any:

@@ -20,7 +20,7 @@ class WardTree:
         self.points = points.round(6)
         chosen = np.random.default_rng(0).permutation(len(points))[:MOST_POINTS_FOR_WARD]
         self._sample = self.points[np.sort(chosen)]
-        self._linkage = hierarchy.ward(self._sample) if len(points) > 1 else np.empty((0, 4))
+        self._linkage = hierarchy.ward(distance.pdist(self._sample)) if len(points) > 1 else np.empty((0, 4))
         self.gains = self._linkage[::-1, 2] ** 2 / 2
 
     def cut(self, count: int) -> Ints:

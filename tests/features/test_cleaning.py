@@ -40,7 +40,9 @@ def test_angles_are_unwrapped_on_one_branch(seed, period, low):
 def test_a_heading_that_goes_round_is_followed():
     x = joints()
     x[:, 0] += 3 * np.arange(600)
-    np.testing.assert_allclose(np.diff(cleaned(x % 360)[1], axis=0), np.diff(x, axis=0), atol=1e-9)
+    cleaning, found, _ = cleaned(x % 360)
+    np.testing.assert_allclose(np.diff(found, axis=0), np.diff(x, axis=0), atol=1e-9)
+    np.testing.assert_array_equal(cleaning.apply([dl.Recording(x % 360)])[0].values, found)
 
 
 @pytest.mark.parametrize(("frames", "value"), [([100], -9999), (range(100, 103), -999), ([100, 101], 300)])

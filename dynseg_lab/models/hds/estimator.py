@@ -93,6 +93,7 @@ class HDS(Segmenter):
     regime_: str
     level_: str
     notes_: list[str]
+    held_out_gain_: float
     cancelled_: bool
     class_names_: list[str]
     cleaning_: Cleaning | None
