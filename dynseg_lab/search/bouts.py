@@ -40,10 +40,9 @@ class _Scale:
 def change_points(problem: Problem) -> Iterator[Candidate]:
     postures, lags = _lagged(problem)
     scales = list(_scales(problem, postures))
-    # Where cuts gain no more than at a coarser scale, they find only noise, or the phases of a cycle.
-    cuts = np.array([scale.arbitrary_cut() for scale in scales])
-    noise = max(cuts.min(), 0) if np.isfinite(cuts.min()) else 0.0
-    finest = min(max(np.flatnonzero(cuts <= constants.PLATEAU * noise), default=0), max(len(scales) - 2, 0))
+    noise, finest = _noise_and_finest(
+        np.array([scale.arbitrary_cut() for scale in scales]), postures.shape[1]
+    )
     for scale in scales[finest:]:
         for stops in _partitions(scale):
             moments = [
@@ -53,6 +52,19 @@ def change_points(problem: Problem) -> Iterator[Candidate]:
                 segments = runs(Segmentation(scale.edges[stops], labels), problem.bounds)
                 chance = constants.CHANCE_PER_RUN * len(segments) + constants.CHANCE_PER_CLASS * labels.max()
                 yield Candidate(segments, "change points", _gain(moments, labels) - noise * chance)
+
+
+def _noise_and_finest(cuts: Floats, size: int) -> tuple[float, int]:
+    """What an arbitrary cut gains on noise, and the finest scale that is worth searching, from each scale's.
+
+    Where cuts gain no more than at a coarser scale, they find only noise or the phases of a cycle. Scales
+    past a steep rise do not count: a routine of real bouts is, seen from far enough, a cycle too.
+    """
+    risen = np.maximum.accumulate(cuts > constants.STEEP_RISE * np.maximum(np.minimum.accumulate(cuts), size))
+    below = np.where(risen, np.inf, cuts)
+    noise = max(float(below.min()), 0) if np.isfinite(below.min()) else 0.0
+    last_flat = max(np.flatnonzero(below <= constants.PLATEAU * noise), default=0)
+    return noise, min(int(last_flat), max(len(cuts) - 2, 0))
 
 
 def _lagged(problem: Problem) -> tuple[Floats, int]:
@@ -72,7 +84,7 @@ def _scales(problem: Problem, postures: Floats) -> Iterator[_Scale]:
     slopes = np.vstack([shifted(x, np.array([1])) - shifted(x, np.array([-1])) for x in problem.sequences])
     slopes /= np.sqrt(np.mean(slopes**2)) or 1.0
     shortest = constants.STEPS_PER_DIMENSION * postures.shape[1] / constants.BLOCKS_PER_INTERVAL[0]
-    block = 2 ** int(np.ceil(np.log2(max(shortest, len(postures) / constants.MOST_BLOCKS, 2))))
+    block = 2 ** int(np.ceil(np.log2(max(shortest, 2))))
     fewest = constants.BLOCKS_PER_INTERVAL[-1] * max(2, len(problem.sequences))
     while True:
         edges = block_edges(problem.bounds, block)

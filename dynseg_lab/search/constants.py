@@ -20,8 +20,8 @@ SAME_RECORDING = 1.5
 PHASE_STEPS, PHASE_VALUES = 12_000, 100_000
 """Enough to see each brief class hundreds of times. Longer data is searched in excerpts."""
 
-BOUT_STEPS, MOST_BLOCKS = 200_000, 8000
-"""The same for bouts, which need long excerpts and are cut between blocks of steps."""
+BOUT_STEPS = 120_000
+"""The same for bouts, which need long excerpts."""
 
 PHASES_FINER = 4
 """A brief class needs this many times more steps than the stride rule gives a lasting one."""
@@ -66,8 +66,8 @@ STEPS_PER_DIMENSION = 2.5
 BLOCKS_PER_INTERVAL = (12.7, 10.1, 8.0)
 """Three steps of 2^(1/3) in scale, after which the blocks are halved."""
 
-PLATEAU = 1.3
-"""Scales at which a cut gains within this factor of the least hold nothing but noise."""
+PLATEAU, STEEP_RISE = 1.3, 5.0
+"""Scales at which a cut gains within the first factor of the least hold only noise; by the second, bouts."""
 
 CHANCE_PER_RUN, CHANCE_PER_CLASS = 0.5, 2.0
 """What a run and a class gain on noise, in units of what an arbitrary cut does."""

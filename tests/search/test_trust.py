@@ -95,3 +95,9 @@ def test_the_gain_on_unseen_frames_peaks_at_the_true_count(data_dir):
         dl.HDS(), {"n_classes": [4, 8, 12]}, dl.datasets.load_mocap6(), n_seeds=1, held_out=False
     )
     assert table["held_out_gain"].is_monotonic_increasing
+
+
+def test_a_routine_that_is_repeated_exactly_keeps_its_bouts():
+    routine = dl.datasets.simulate_switching("exercises")
+    x = np.tile(routine.values, (8, 1)) + np.random.default_rng(0).normal(0, 0.01, (8 * len(routine), 6))
+    assert frame_error(np.tile(routine.truth, 8), dl.HDS(6).fit(x).segmentations_) < 0.05
