@@ -71,7 +71,9 @@ def main() -> None:
                 seconds = time.perf_counter() - started
                 page.python(USE_REAL_CLIPS)
                 page.until(lambda: not page.tab.locator(".dynseg-runner:visible").count(), "the fits")
-                page.assert_no_errors()
+                # JupyterLab logs this when a kernel that it is asking about is ended to free memory.
+                errors = [error for error in page.errors() if "restore the debugger state" not in error]
+                assert not errors, errors
                 compiled = ", ".join(file.name for file in set(repository.rglob("*.nbc")) - cached) or 0
                 row = (
                     path.stem,

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import ipywidgets
+import numpy as np
 
 from dynseg_lab.widgets.live_view import LiveView
 from dynseg_lab.widgets.panel import descendants
@@ -103,8 +104,19 @@ def _store_view(view: LiveView, folder: Path) -> str:
             return {"file": _store(array, folder)}
         return {"inline": base64.b64encode(array).decode()}
 
-    state = {key: value for key, value in view.get_state().items() if not key.startswith("_")}
+    state = {key: _lighter(value) for key, value in view.get_state().items() if not key.startswith("_")}
     return _store(json.dumps(state, default=refer).encode(), folder)
+
+
+def _lighter(state: Any) -> Any:
+    """`state` with six bits for each colour of its pictures. The other two are noise, which does not pack."""
+    if not isinstance(state, dict):
+        return state
+    if state.get("dtype") == "uint32" and len(state["shape"]) == 3:
+        pixels = np.frombuffer(state["bytes"], np.uint8).reshape(-1, 4).copy()
+        pixels[:, :3] = pixels[:, :3] & 0b11111100 | 0b10
+        return state | {"bytes": pixels.tobytes()}
+    return {key: _lighter(value) for key, value in state.items()}
 
 
 def _store(content: bytes, folder: Path) -> str:
