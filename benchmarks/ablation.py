@@ -11,7 +11,7 @@ from comparison.markdown import print_table
 from lips import direction_score, speaker_clips
 
 import dynseg_lab as dl
-from dynseg_lab.search.selection import PROPOSERS
+from dynseg_lab.search.finalists import PROPOSERS
 
 SEEDS = range(100, 110)
 

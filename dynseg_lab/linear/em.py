@@ -82,10 +82,7 @@ def iterate(
         better = new.expected(occupied, starts) > emissions.expected(occupied, starts)
         systems = systems.taking(new_systems, better)
         emissions = _Emissions(*(np.where(better, *pair) for pair in zip(new, emissions, strict=True)))
-        firsts, moves, complete, cut_off = (
-            np.sum(counts, axis=0)
-            for counts in zip(
-                *((p.starts[0], p.transitions, p.durations, p.last_durations) for p in found), strict=True
-            )
-        )
+        firsts = np.sum([one.starts[0] for one in found], axis=0)
+        moves = np.sum([one.transitions for one in found], axis=0)
+        complete, cut_off = np.sum([(one.durations, one.last_durations) for one in found], axis=0)
         chain = chain.refitted(firsts, moves, complete_counts(chain.durations, complete, cut_off))

@@ -27,6 +27,8 @@ def log_densities(
         inside += tempering.position * positions
     first = inside.copy()
     first[opens] = positions[opens[placed]]
+    # No step leads into a sequence, and the score of one that seems to could swamp the running sums.
+    inside[steps.bounds[:-1]] = first[steps.bounds[:-1]]
     return inside, first, weights
 
 

@@ -68,8 +68,7 @@ def _noise_and_finest(cuts: Floats, size: int) -> tuple[float, int]:
 
 
 def _lagged(problem: Problem) -> tuple[Floats, int]:
-    lags = constants.LAGGED_SIZE // problem.values.shape[1]
-    if lags < constants.FEWEST_LAGS:
+    if (lags := problem.cycle_lags) == 1:
         return problem.values, 1
     shifts = (np.arange(lags) - lags // 2) * max(1, round(usual_period(problem.sequences) / lags))
     # Near a recording's ends the nearest whole window stands in, since a padded one would look like a class.

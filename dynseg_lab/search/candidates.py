@@ -11,6 +11,7 @@ from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.core.spans import bounds_of, runs
 from dynseg_lab.features.steps import coarsen, excerpts
+from dynseg_lab.search import constants
 
 PHASES, BOUTS = LEVELS = "phases", "bouts"
 
@@ -44,6 +45,12 @@ class Problem:
     @cached_property
     def bounds(self) -> Ints:
         return bounds_of(self.sequences)
+
+    @property
+    def cycle_lags(self) -> int:
+        """How many steps are stacked to span a cycle; 1 if the channels are enough to show it."""
+        lags = constants.LAGGED_SIZE // self.sequences[0].shape[1]
+        return lags if lags >= constants.FEWEST_LAGS else 1
 
     def in_steps(self, stride: int) -> "Problem":
         """The same problem with each `stride` frames averaged into one."""

@@ -102,7 +102,7 @@ BLOCKS_PER_BOUT, BOUT_LENGTHS = 30, (0.2, 2.0)
 # Selection
 
 RUN_POWER, CLASS_SHARE = 0.15, 0.025
-"""See `selection.penalised_score`."""
+"""See `criterion.penalised_score`."""
 
 DOUBT = 6.0
 """Nats per channel, and half that for the first, that classes must gain besides: folds share luck."""

@@ -8,9 +8,10 @@ from dynseg_lab.core.segmentation import Segmentation
 from dynseg_lab.core.spans import compacted, concatenated, divided, runs_of_labels
 from dynseg_lab.features.steps import excerpts, steady_period
 from dynseg_lab.search import constants
-from dynseg_lab.search.candidates import Candidate, Problem
+from dynseg_lab.search.candidates import BOUTS, Candidate, Problem
 from dynseg_lab.search.clustering import centres_of
 from dynseg_lab.search.held_out import HeldOut
+from dynseg_lab.search.refinement import for_bouts, refiner_of
 
 _CHI2_MEAN = 2.2  # over its median
 
@@ -42,31 +43,44 @@ class Selection:
         return int(self.segments.labels.max()) + 1
 
 
+class View:
+    """A problem in `steps` of `stride` frames, and the excerpts of those that are `seen`: at most `most`."""
+
+    def __init__(self, problem: Problem, stride: int, most: int) -> None:
+        self.stride, self.most, self.steps = stride, most, problem.in_steps(stride)
+        self.seen = self.steps.excerpted(most)
+        self.in_excerpts = self.seen is not self.steps
+
+
 class Judge:
     """Puts candidates of both levels to the held-out test, all on the same steps.
 
     Attributes:
-        steps, seen: The problem in steps of `stride` frames, and the excerpts of it that are tested.
+        fine, coarse: The views for phases and the test, and for bouts.
         period: In frames, if the data is a steady cycle; else 0.
     """
 
-    def __init__(self, problem: Problem, stride: int, coarse_stride: int) -> None:
-        self.problem, self.stride, self.steps = problem, stride, problem.in_steps(stride)
+    def __init__(self, problem: Problem, fine_stride: int, coarse_stride: int) -> None:
         affordable = constants.PHASE_VALUES // problem.values.shape[1]
-        self._most = int(np.clip(affordable, constants.PHASE_STEPS // 2, constants.PHASE_STEPS))
-        self.seen = self.steps.excerpted(self._most)
-        self.test = HeldOut.of(self.seen)
-        coarse = problem.in_steps(coarse_stride).sequences
-        self.period = coarse_stride * steady_period(coarse, constants.PERIODIC, constants.LONGEST_CYCLE)
+        most = int(np.clip(affordable, constants.PHASE_STEPS // 2, constants.PHASE_STEPS))
+        self.problem, self.fine = problem, View(problem, fine_stride, most)
+        self.coarse = View(problem, coarse_stride, constants.BOUT_STEPS)
+        self.test = HeldOut.of(self.fine.seen)
+        in_steps = steady_period(self.coarse.steps.sequences, constants.PERIODIC, constants.LONGEST_CYCLE)
+        self.period = coarse_stride * in_steps
 
-    def selection(self, candidate: Candidate, steps: Problem, level: str, stride: int) -> Selection:
-        """A candidate for `steps`, of `stride` frames each, as one for the frames, with its test result."""
-        parts = zip(divided(candidate.segments, steps.bounds), self.problem.sequences, strict=True)
-        segments = concatenated(
-            [Segmentation(np.minimum(p.stops * stride, len(x)), p.labels) for p, x in parts]
-        )
-        gain = self.net_gain(segments)
-        return Selection(segments, level, candidate.proposer, stride, gain)
+    def selection(self, candidate: Candidate, view: View, level: str) -> Selection:
+        """A candidate for what `view` sees, as one for all the frames, with the result of its test."""
+        segments = candidate.segments
+        if view.in_excerpts:
+            refiner = for_bouts(view.seen, segments) if level == BOUTS else refiner_of(view.seen)
+            segments = refiner.extended(segments, view.steps)
+        parts = zip(divided(segments, view.steps.bounds), self.problem.sequences, strict=True)
+        frames = [
+            Segmentation(np.minimum(part.stops * view.stride, len(x)), part.labels) for part, x in parts
+        ]
+        segments = concatenated(frames)
+        return Selection(segments, level, candidate.proposer, view.stride, self.net_gain(segments))
 
     def too_many(self, found: Selection) -> bool:
         """Whether under half as many classes would predict unseen steps better."""
@@ -78,14 +92,16 @@ class Judge:
 
     def net_gain(self, segments: Segmentation) -> float:
         """Per frame, of a segmentation of all the frames."""
-        return self.test.net_gain(compacted(self._as_seen(segments))) / (self.stride * len(self.test.steps))
+        return self.test.net_gain(compacted(self._as_seen(segments))) / (
+            self.fine.stride * len(self.test.steps)
+        )
 
     def _as_seen(self, segments: Segmentation) -> Segmentation:
-        labels = [part.frame_labels[:: self.stride] for part in divided(segments, self.problem.bounds)]
-        return runs_of_labels(np.concatenate(excerpts(labels, self._most)), self.seen.bounds)
+        labels = [part.frame_labels[:: self.fine.stride] for part in divided(segments, self.problem.bounds)]
+        return runs_of_labels(np.concatenate(excerpts(labels, self.fine.most)), self.fine.seen.bounds)
 
     def per_value(self, found: Selection) -> float:
-        return found.net_gain * self.stride / self.problem.values.shape[1]
+        return found.net_gain * self.fine.stride / self.problem.values.shape[1]
 
     def cuts_a_cycle(self, found: Selection) -> bool:
         """Whether the data is a steady cycle and these are its parts."""

@@ -34,24 +34,18 @@ class Refiner:
         segments, weights = candidate.segments, None
         for _ in range(rounds):
             inside, each = self._densities(self.steps.of_classes(segments, weights))
-            segments = self._likeliest(inside, segments.n_frames / len(segments))
+            segments = self._likeliest(inside, segments)
             weights, segments = _own(each, segments), compacted(segments)
         moments = self.steps.of_classes(segments, weights)
-        gain = (
-            self.log_likelihood(segments, moments) - self._one_class - (len(moments) - 1) * self.n_parameters
-        )
+        gain = self.log_likelihood(segments, moments) - self._one_class
+        gain -= (len(moments) - 1) * self.n_parameters
         return Candidate(segments, candidate.proposer, gain - description_length(segments))
 
-    def extended(self, candidate: Candidate, whole: Problem) -> Candidate:
-        """A candidate for these steps, which are excerpts, as one for the `whole`."""
-        segments = candidate.segments
+    def extended(self, segments: Segmentation, whole: Problem) -> Segmentation:
+        """The classes of these steps, which are excerpts, over the `whole`."""
         everywhere = replace(self, steps=Steps.of(whole.sequences, self.lags))
-        found = everywhere.segmented(self.steps.of_classes(segments), segments.n_frames / len(segments))
-        return replace(candidate, segments=compacted(found))
-
-    def segmented(self, moments: Moments, mean_run: float) -> Segmentation:
-        """The likeliest runs under the systems of `moments`."""
-        return self._likeliest(self._densities(moments)[0], mean_run)
+        inside = everywhere._densities(self.steps.of_classes(segments))[0]
+        return compacted(everywhere._likeliest(inside, segments))
 
     def moments(self, segments: Segmentation) -> Moments:
         """Of each class. Wild steps are found by one fit, and count for less."""
@@ -88,8 +82,9 @@ class Refiner:
         inside[self.steps.bounds[:-1]] = 0  # No step leads into a recording.
         return self.tempering.share * inside, np.broadcast_to(weights, inside.shape)
 
-    def _likeliest(self, inside: Floats, mean_run: float) -> Segmentation:
-        return likeliest_runs(inside, self.steps.bounds, mean_run, self.shortest)
+    def _likeliest(self, inside: Floats, like: Segmentation) -> Segmentation:
+        """With runs about as long as those of `like`."""
+        return likeliest_runs(inside, self.steps.bounds, like.n_frames / len(like), self.shortest)
 
 
 def likeliest_runs(scores: Floats, bounds: Ints, mean_run: float, shortest: int | None) -> Segmentation:
@@ -123,17 +118,12 @@ def refiner_of(problem: Problem) -> Refiner:
         prior = first
         for lags in range(2, min(problem.most_lags or constants.MOST_LAGS, constants.LARGEST_STATE // n) + 1):
             deeper = with_lags(first, problem.sequences, lags)
-            if (
-                np.linalg.slogdet(prior.noise)[1] - np.linalg.slogdet(deeper.noise)[1]
-                < 2 * n * constants.LAG_GAIN
-            ):
+            before, after = np.linalg.slogdet([prior.noise, deeper.noise])[1]
+            if before - after < 2 * n * constants.LAG_GAIN:
                 break
             prior = deeper
-        given, firm = (
-            problem.delta,
-            np.sqrt(np.trace(prior.noise) / n) / constants.PRIOR_SPREAD_OF_F,
-        )
-        delta = max(float(firm if given is None else given), 1e-4)
+        firm = np.sqrt(np.trace(prior.noise) / n) / constants.PRIOR_SPREAD_OF_F
+        delta = max(float(firm if problem.delta is None else problem.delta), 1e-4)
         _refiners[problem] = _of_phases(problem, replace(prior, delta=delta))
     return _refiners[problem]
 
@@ -164,12 +154,8 @@ def _of_phases(problem: Problem, prior: Prior) -> Refiner:
 def for_bouts(problem: Problem, segments: Segmentation) -> Refiner:
     """Lags to span a cycle of few channels; a class's place counts too, and its evidence is tempered."""
     sequences, n = problem.sequences, problem.values.shape[1]
-    lags = constants.LAGGED_SIZE // n if constants.LAGGED_SIZE // n >= constants.FEWEST_LAGS else 1
-    lags = min(lags, problem.most_lags or lags)
-    first, mean = (
-        make_prior(sequences, delta=problem.delta),
-        problem.values.mean(axis=0),
-    )
+    lags = min(problem.cycle_lags, problem.most_lags or problem.cycle_lags)
+    first, mean = make_prior(sequences, delta=problem.delta), problem.values.mean(axis=0)
     errors = np.column_stack([np.eye(n), -first.F, first.F @ mean - mean])
     tempering = Tempering(position=1.0, errors=np.linalg.solve(np.linalg.cholesky(first.noise), errors))
     plain = Refiner(Steps.of(sequences, lags), with_lags(first, sequences, lags), tempering, problem.shortest)

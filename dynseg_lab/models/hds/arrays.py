@@ -62,10 +62,10 @@ def from_arrays(hds: "HDS", saved: Tree) -> None:
         setattr(hds, f"{name}_", saved[name])
     hds.segmentations_ = [Segmentation(**one) for one in saved["segmentations"]]
     hds.cleaning_ = saved["cleaning"] and Cleaning(**saved["cleaning"])
-    tuples = {
-        name: (value := saved["projection"][name]) and tuple(value) for name in ("channels", "image_shape")
-    }
-    projection = Projection(**saved["projection"] | tuples | {"channels": tuple(tuples["channels"])})
+    channels, shape = tuple(saved["projection"]["channels"]), saved["projection"]["image_shape"]
+    projection = Projection(
+        **saved["projection"] | {"channels": channels, "image_shape": shape and tuple(shape)}
+    )
     subspace = saved["subspace"] and Subspace(**saved["subspace"])
     hds.encoding_ = Encoding(projection, saved["stride"], subspace, saved["centred"])
     hds.systems_ = Systems(**saved["systems"]).one_by_one()

@@ -6,30 +6,21 @@ from scipy.ndimage import gaussian_filter1d
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.core.recording import Recording
 from dynseg_lab.core.segmentation import Segmentation
+from dynseg_lab.core.spans import concatenated
 
 # In standard deviations of the opening: the change over a run that counts as a movement.
 _MOVES = 0.4
 
 
 def lip_names(recordings: list[Recording], found: list[Segmentation]) -> list[str]:
-    """ "opens", "closes", "held open" or "rest"; classes that do the same are numbered."""
-    opening = list(map(mouth_opening, recordings))
-    opening = [(x - np.quantile(x, 0.1)) / (x.std() or 1.0) for x in opening]
-    labels = np.concatenate([one.labels for one in found])
-    pairs = list(zip(opening, found, strict=True))
-    before = np.concatenate([x[np.maximum(one.starts - 1, 0)] for x, one in pairs])
-    after = np.concatenate([x[one.stops - 1] for x, one in pairs])
-    lengths = np.concatenate([one.lengths for one in found])
-    change, level = (
-        _means(after - before, labels),
-        _means((after + before) / 2 * lengths, labels) / _means(lengths, labels),
-    )
-    names = np.where(
-        np.abs(change) > _MOVES,
-        np.where(change > 0, "opens", "closes"),
-        np.where(level > min(level.min(), _MOVES) + _MOVES, "held open", "rest"),
-    )
-    return _told_apart(names.tolist())
+    """Opens, closes, held open or rest. Classes that do the same are numbered."""
+    opening = [(x - np.quantile(x, 0.1)) / (x.std() or 1.0) for x in map(mouth_opening, recordings)]
+    pairs = zip(opening, found, strict=True)
+    changes = np.concatenate([x[one.stops - 1] - x[(one.starts - 1).clip(0)] for x, one in pairs])
+    segments = concatenated(found)
+    change, level = _means(changes, segments.labels), _means(np.concatenate(opening), segments.frame_labels)
+    still = np.where(level > min(level.min(), _MOVES) + _MOVES, "held open", "rest")
+    return _told_apart(np.select([change > _MOVES, change < -_MOVES], ["opens", "closes"], still).tolist())
 
 
 def mouth_opening(recording: Recording) -> Floats:
@@ -40,9 +31,8 @@ def mouth_opening(recording: Recording) -> Floats:
     """
     assert recording.image_shape is not None
     height, width, _ = recording.image_shape
-    images = recording.values.reshape(-1, height, width, 3)[:, :, width // 4 : width - width // 4].mean(
-        axis=2
-    )
+    middle = slice(width // 4, width - width // 4)
+    images = recording.values.reshape(-1, height, width, 3)[:, :, middle].mean(axis=2)
     if min(images.shape[:2]) < 2:
         return np.zeros(len(images))
     images = gaussian_filter1d(images, height / 16, axis=1)
@@ -51,7 +41,7 @@ def mouth_opening(recording: Recording) -> Floats:
     return np.tensordot(images, np.tensordot(parting, changes, 1), 2)
 
 
-def _means(values: Floats | Ints, labels: Ints) -> Floats:
+def _means(values: Floats, labels: Ints) -> Floats:
     return np.bincount(labels, values) / np.bincount(labels)
 
 
