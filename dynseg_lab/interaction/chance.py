@@ -130,10 +130,13 @@ def evidence_by_window(
     People are mostly on time and sometimes well off, so it is the mean for a window and for a wider one.
     """
     own, other, lags = pairs
+    order = np.argsort(lags)
     both, duration = np.vstack([windows, widened(windows)]), float(first.n_frames.sum())
-    found = _evidence(
-        first.labels[own], second.labels[other], lags, first.counts, second.counts, both, duration
+    classes, ranges = (
+        (first.labels[own[order]], second.labels[other[order]]),
+        np.searchsorted(lags[order], both),
     )
+    found = _evidence(*classes, ranges, first.counts, second.counts, both, duration)
     return (found[: len(windows)] + found[len(windows) :]) / 2
 
 
@@ -151,15 +154,15 @@ def log_ratio(hits: int, n_actions: int, n_responses: int, width: float) -> floa
 
 @kernel
 def _evidence(
-    own: Ints, other: Ints, lags: Floats, n_own: Ints, n_other: Ints, windows: Floats, duration: float
+    own: Ints, other: Ints, ranges: Ints, n_own: Ints, n_other: Ints, windows: Floats, duration: float
 ) -> Floats:
+    """The pairs are in order of their lags, and `ranges` holds the first and stop of those in each window."""
     evidence, hits = np.zeros(len(windows)), np.zeros((len(n_own), len(n_other)), np.int64)
     for w in range(len(windows)):
         low, high = windows[w, 0], windows[w, 1]
-        for pair in range(len(lags)):
-            if low <= lags[pair] < high:
-                hits[own[pair], other[pair]] += 1
-        for pair in range(len(lags)):
+        for pair in range(ranges[w, 0], ranges[w, 1]):
+            hits[own[pair], other[pair]] += 1
+        for pair in range(ranges[w, 0], ranges[w, 1]):
             i, j = own[pair], other[pair]
             if hits[i, j] > 1:
                 leading, following = (n_own[i], n_other[j]) if low + high >= 0 else (n_other[j], n_own[i])

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from dynseg_lab.core.arrays import Floats, Ints
 from dynseg_lab.core.segmentation import Segmentation
@@ -27,7 +26,7 @@ class PartnerView:
 
     def around_ends(self, segments: Segmentation) -> Ints:
         """(segments, lags) the partner's class at each segment's last step plus each lag."""
-        return sliding_window_view(self.padded, self.n_lags)[self.windows[segments.stops - 1]]
+        return self.padded[self.windows[segments.stops - 1, None] + np.arange(self.n_lags)]
 
 
 @dataclass(frozen=True, eq=False)

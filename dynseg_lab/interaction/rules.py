@@ -90,7 +90,7 @@ def find_rules(
     has `alone`. Also returns that test's p-value.
     """
     observed, null = shuffle_test(alone[0], alone[1], _FEW_SHUFFLES, 0)
-    if observed < 1.5 * null.max() and p_value(observed, null) < 4 * SIGNIFICANCE:  # A close call.
+    if null.max() >= observed and p_value(observed, null) < 4 * SIGNIFICANCE:  # A close call.
         observed, null = shuffle_test(alone[0], alone[1], _MANY_SHUFFLES, 0)
     overall = p_value(observed, null)
     if overall > SIGNIFICANCE or min(len(own.starts) for own in bouts) < 2:

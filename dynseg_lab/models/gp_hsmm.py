@@ -26,7 +26,7 @@ class GPHSMM(BaseGPHSMM):
         noise: The noise variance of a standardised feature. By default each class learns its covariance.
         word_prior, transition_prior: φ and λ of equations 11 and 19.
         n_sweeps: Gibbs sweeps per restart.
-        n_restarts: Chains to run; the likeliest is kept.
+        n_restarts: Chains to run; the likeliest is kept. Two agents who agree in the first need no more.
         n_jobs: joblib workers for the restarts. They do not change the result.
 
     Attributes:

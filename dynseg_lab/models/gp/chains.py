@@ -14,7 +14,7 @@ from dynseg_lab.interaction.gibbs import GibbsSampler, decode, random_segments
 from dynseg_lab.interaction.hyperparameters import NO_REST, Hyperparameters
 from dynseg_lab.models.gp.parameters import Options
 from dynseg_lab.models.gp.plan import Plan
-from dynseg_lab.search.actions.regrouping import by_partner
+from dynseg_lab.search.actions.regrouping import agree, by_partner
 
 Watcher = Callable[[list[Segmentation]], None]
 
@@ -46,12 +46,21 @@ def run_chains(
     plan: Plan, options: Options, watch: Watcher | None, cancel: threading.Event | None
 ) -> list[GibbsChain]:
     """Each restart has its own seed, so the result does not depend on the workers."""
-    rngs = np.random.default_rng(options.random_state).spawn(options.n_restarts)
+    rngs, chains = np.random.default_rng(options.random_state).spawn(options.n_restarts), []
+    if plan.given.coupled and options.start != "random":
+        # The later chains are there to regroup by the partner, which is idle if the two agree already.
+        chains.append(_run_chain(plan, options, 0, rngs[0], watch, cancel))
+        if agree(GibbsSampler(plan.seen, chains[0].states[-1], plan.given)):
+            return chains
     # A callback or an Event cannot cross to another process.
     require = None if watch is None and cancel is None else "sharedmem"
-    parallel = joblib.Parallel(n_jobs=options.n_jobs, prefer="threads", require=require)
-    run = joblib.delayed(_run_chain)
-    return parallel(run(plan, options, i, rng, watch, cancel) for i, rng in enumerate(rngs))
+    parallel, run = (
+        joblib.Parallel(options.n_jobs, prefer="threads", require=require),
+        joblib.delayed(_run_chain),
+    )
+    return chains + parallel(
+        run(plan, options, i, rngs[i], watch, cancel) for i in range(len(chains), len(rngs))
+    )
 
 
 def _run_chain(

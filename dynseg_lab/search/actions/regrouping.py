@@ -27,3 +27,14 @@ def by_partner(sampler: GibbsSampler, agent: int) -> list[Segmentation] | None:
     labels[linked] = matched[np.searchsorted(theirs, partners[linked])]
     segments[agent] = Segmentation(own.stops, labels)
     return segments
+
+
+def agree(sampler: GibbsSampler) -> bool:
+    """Whether each agent's actions are in the classes that the partner's would give them."""
+    for agent, own in enumerate(sampler.segments()):
+        partners, acting = sampler.redraw_lags(agent, None)[1], own.labels != sampler.given.rest
+        linked = acting & (partners != sampler.given.rest)
+        met = count_links(own.labels[linked], partners[linked], sampler.given.n_classes) > 0
+        if 2 * linked.sum() < acting.sum() or max(met.sum(axis=0).max(), met.sum(axis=1).max()) > 1:
+            return False
+    return True
