@@ -37,6 +37,7 @@ class GibbsSampler:
         ]
         self.totals = [sum(own[1:], own[0]) for own in self.statistics]
         self.links: dict[int, list[Floats]] = {}
+        self._unchanged: AgentModel | None = None  # One agent's model holds until a draw differs.
 
     def segments(self) -> list[Segmentation]:
         """Each agent's segments, with the recordings laid end to end."""
@@ -48,15 +49,15 @@ class GibbsSampler:
         for agent in self.agents:
             views = self.views(agent) if self.given.coupled else None
             for block, seen in enumerate(self.blocks[agent]):
-                if leave_out or block == 0:
-                    model = self.model(agent, views, without=block if leave_out else None)
+                if leave_out:
+                    model = self.model(agent, views, without=block)
+                elif block == 0:
+                    model = self._unchanged = self._unchanged or self.model(agent, views)
                 segments, log_likelihood = model.draw(seen, views[block] if views else None, rng)
                 if views and model.coupling:
                     partners = model.coupling.draw_lags(segments, views[block], rng)[1]
                     self.links[agent][block] = self._count(segments, partners)
-                statistics = tally(seen, segments, self.given)
-                self.totals[agent] += statistics - self.statistics[agent][block]
-                self.drawn[agent][block], self.statistics[agent][block] = segments, statistics
+                self._replace(agent, block, segments)
                 yield log_likelihood
 
     def views(self, agent: int) -> list[PartnerView]:
@@ -81,6 +82,14 @@ class GibbsSampler:
         lags, partners = zip(*drawn, strict=True)
         self.links[agent] = list(map(self._count, self.drawn[agent], partners))
         return np.concatenate(lags), np.concatenate(partners)
+
+    def _replace(self, agent: int, block: int, segments: Segmentation) -> None:
+        old = self.drawn[agent][block]
+        same = np.array_equal(old.stops, segments.stops) and np.array_equal(old.labels, segments.labels)
+        if not same or len(self.agents) > 1:
+            statistics, self._unchanged = tally(self.blocks[agent][block], segments, self.given), None
+            self.totals[agent] += statistics - self.statistics[agent][block]
+            self.drawn[agent][block], self.statistics[agent][block] = segments, statistics
 
     def _coupling(self, agent: int, views: list[PartnerView], without: int | None = None) -> Coupling:
         given, drawn = self.given, self.drawn[agent]

@@ -121,12 +121,12 @@ def _sum_along_segments(
 ) -> None:
     """Complete each step's log density in `table`, and add that of the segment which the step extends."""
     n_steps, n_classes, longest = table.shape
-    sums = np.zeros((2, n_classes, longest + 1))  # of the segments that end at even steps, and at odd ones
     for t in range(n_steps):
         for c in range(n_classes):
             square, own = 0.0, frame[t, c]
             for d in range(white.shape[1]):
                 square += white[t, d, c] ** 2
-            for k in range(longest):
-                total = table[t, c, k] + constant[c, k] + curvature[c, k] * square + own + sums[t % 2, c, k]
-                table[t, c, k] = sums[1 - t % 2, c, k + 1] = total
+            table[t, c, 0] += constant[c, 0] + curvature[c, 0] * square + own
+            # At the first step there is nothing to extend, and no such segment is ever read.
+            for k in range(1, longest if t else 0):
+                table[t, c, k] += constant[c, k] + curvature[c, k] * square + own + table[t - 1, c, k - 1]
