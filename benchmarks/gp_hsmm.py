@@ -68,7 +68,7 @@ def speed(path: Path) -> None:
     small = partial(yardstick["sweeps"], yardstick["workload"](15))
     for fps in (10, 15, 60):
         fit = partial(dl.CoupledGPHSMM(9).fit, simulate_flag_games(fps=fps))
-        race(f"flag game at {fps} fps, all restarts, against the small workload", fit, small, 5)
+        race(f"flag game at {fps} fps, against the small workload", fit, small, 5)
 
 
 def games(folders: list[Path], n_seeds: int) -> None:

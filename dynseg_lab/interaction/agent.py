@@ -58,13 +58,25 @@ class AgentModel:
         return replace(scores, segment=self.motion.segment_scores(seen.features, speech))
 
     def draw(
-        self, seen: Observations, partner: PartnerView | None, rng: np.random.Generator | None
+        self,
+        seen: Observations,
+        partner: PartnerView | None,
+        rng: np.random.Generator | None,
+        segment: Floats | None = None,
     ) -> tuple[Segmentation, float]:
-        """Forward filtering and backward sampling; the best segmentation if there is no `rng`."""
+        """Forward filtering and backward sampling; the best segmentation if there is no `rng`.
+
+        The motion's table is large, so it is made a part at a time, unless it is given as `segment`.
+        """
         (scores, speech), motion = self._scores_but_motion(seen, partner), self.motion
-        # The table of the motion is large, so the engine asks for a part at a time.
-        table = (lambda part: motion.segment_scores(seen.features[part], speech[part])) if motion else None
-        stops, rows, log_likelihood = draw_each(scores, seen.bounds, rng, table)
+
+        def table(part: slice) -> Floats:
+            assert motion is not None
+            return (
+                motion.segment_scores(seen.features[part], speech[part]) if segment is None else segment[part]
+            )
+
+        stops, rows, log_likelihood = draw_each(scores, seen.bounds, rng, table if motion else None)
         return Segmentation(stops, self.classes[rows]), log_likelihood
 
     def usual_lengths(self) -> Ints:
@@ -74,7 +86,8 @@ class AgentModel:
 
     def _scores_but_motion(self, seen: Observations, partner: PartnerView | None) -> tuple[Scores, Floats]:
         """The small tables, and the (T, C) scores of speech, which are summed along with any motion."""
-        speech, begin, end = np.zeros((3, len(seen.features), len(self.classes)))
+        zeros: Floats = np.zeros((3, len(seen.features), len(self.classes)))
+        speech, begin, end = zeros
         if self.words is not None:
             speech += word_scores(self.words, seen)
         if self.speaking is not None:

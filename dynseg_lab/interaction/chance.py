@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -238,7 +239,7 @@ def chance_test(
     """
     check_count("n_shuffles", n_shuffles)
     check_count("random_state", random_state, least=0)
-    listed = [segmentations] if isinstance(segmentations, Mapping) else list(segmentations)
+    listed: list[Any] = [segmentations] if isinstance(segmentations, Mapping) else list(segmentations)
     names = list(listed[0]) if listed and isinstance(listed[0], Mapping) else []
     if len(names) != 2 or not all(
         isinstance(found, Mapping) and set(found) == set(names) for found in listed

@@ -17,7 +17,7 @@ from dynseg_lab.interaction.statistics import tally
 
 # Short recordings are scored together, up to about this many steps.
 _BLOCK_STEPS = 4096
-_DECODING_ROUNDS = 2
+_DECODING_ROUNDS, _KEPT_ENTRIES = 2, 2_000_000
 
 
 class GibbsSampler:
@@ -37,7 +37,9 @@ class GibbsSampler:
         ]
         self.totals = [sum(own[1:], own[0]) for own in self.statistics]
         self.links: dict[int, list[Floats]] = {}
-        self._unchanged: AgentModel | None = None  # One agent's model holds until a draw differs.
+        # One agent's model, and its table of motion, hold for as long as the draws repeat.
+        self._unchanged: AgentModel | None = None
+        self._table: Floats | None = None
 
     def segments(self) -> list[Segmentation]:
         """Each agent's segments, with the recordings laid end to end."""
@@ -52,8 +54,8 @@ class GibbsSampler:
                 if leave_out:
                     model = self.model(agent, views, without=block)
                 elif block == 0:
-                    model = self._unchanged = self._unchanged or self.model(agent, views)
-                segments, log_likelihood = model.draw(seen, views[block] if views else None, rng)
+                    model = self._model_for_sweep(agent, views)
+                segments, log_likelihood = model.draw(seen, views[block] if views else None, rng, self._table)
                 if views and model.coupling:
                     partners = model.coupling.draw_lags(segments, views[block], rng)[1]
                     self.links[agent][block] = self._count(segments, partners)
@@ -83,11 +85,24 @@ class GibbsSampler:
         self.links[agent] = list(map(self._count, self.drawn[agent], partners))
         return np.concatenate(lags), np.concatenate(partners)
 
+    def _model_for_sweep(self, agent: int, views: list[PartnerView] | None) -> AgentModel:
+        seen, *others = self.blocks[agent]
+        if self._unchanged is None:
+            self._unchanged = self.model(agent, views)
+        elif (
+            self._table is None
+            and not others
+            and len(seen.features) * self._unchanged.duration.size < _KEPT_ENTRIES
+        ):
+            self._table = self._unchanged.scores(seen).segment
+        return self._unchanged
+
     def _replace(self, agent: int, block: int, segments: Segmentation) -> None:
         old = self.drawn[agent][block]
         same = np.array_equal(old.stops, segments.stops) and np.array_equal(old.labels, segments.labels)
         if not same or len(self.agents) > 1:
-            statistics, self._unchanged = tally(self.blocks[agent][block], segments, self.given), None
+            self._unchanged = self._table = None
+            statistics = tally(self.blocks[agent][block], segments, self.given)
             self.totals[agent] += statistics - self.statistics[agent][block]
             self.drawn[agent][block], self.statistics[agent][block] = segments, statistics
 

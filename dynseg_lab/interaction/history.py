@@ -55,7 +55,7 @@ def layout_of(agents: list[AgentData], stride: int) -> Layout:
 
 
 @dataclass(frozen=True, eq=False)
-class GibbsState:
+class Sweep:
     """The sampler's state after one sweep.
 
     Attributes:
@@ -69,7 +69,7 @@ class GibbsState:
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """The chain that was kept. ``history[i]`` is the `GibbsState` after i sweeps, so 0 is the start.
+    """The chain that was kept. ``history[i]`` is the `Sweep` after i sweeps, so 0 is the start.
 
     Classes have their final numbers; those that died on the way come after them.
     """
@@ -81,8 +81,8 @@ class History:
     def __len__(self) -> int:
         return len(self.states)
 
-    def __getitem__(self, sweep: int) -> GibbsState:
-        return GibbsState(self.layout.segmentations(self.states[sweep]), float(self.log_likelihoods[sweep]))
+    def __getitem__(self, sweep: int) -> Sweep:
+        return Sweep(self.layout.segmentations(self.states[sweep]), float(self.log_likelihoods[sweep]))
 
-    def __iter__(self) -> Iterator[GibbsState]:
+    def __iter__(self) -> Iterator[Sweep]:
         return (self[sweep] for sweep in range(len(self)))

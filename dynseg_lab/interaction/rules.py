@@ -102,7 +102,8 @@ def find_rules(
     earlier, later = np.where(lags >= 0, ends, ends[::-1])
     causes, effects = np.zeros((2, len(first.starts) + len(second.starts)), bool)
     cycle = first.n_frames.sum() / max(len(first.starts), len(second.starts))
-    rules, free = [], np.ones(len(lags), bool)
+    rules: list[Rule] = []
+    free = np.ones(len(lags), bool)
     while True:
         evidence = evidence_by_window(first, second, (own[free], other[free], lags[free]), windows)
         chance, window = max(overall, p_value(evidence.max(), null)), windows[evidence.argmax()]

@@ -237,7 +237,7 @@ def _exp(x: float) -> float:
 def _spread(transition: Floats) -> float:
     """The most by which two classes differ in leading to a third."""
     high, low = -np.inf, np.inf
-    for score in transition.flat:
+    for score in transition.ravel():
         high, low = max(high, score), min(low, score)
     return high - low if low > -np.inf else np.inf
 

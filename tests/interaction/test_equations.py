@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -204,3 +205,17 @@ def test_no_underflow_at_100_000_frames():
     assert len(game) > 100_000
     assert np.isfinite(model.history_[1].log_likelihood)
     assert dl.datasets.score_flag_fit(model, game).solved
+
+
+def test_what_is_kept_between_repeated_draws_changes_no_draw():
+    given = replace(PAPER, longest=6, speaks=(False,), noise=0.05, coupled=False, leave_one_out=False)
+    labels = np.arange(20) % 2
+    features = np.repeat(labels, 6)[:, None] * np.tile(np.arange(1.0, 7), 20)[:, None]
+    silent = np.zeros(120, np.int64)
+    seen = Observations(np.array([0, 120]), features, silent, silent > 0, silent[:0], silent[:0])
+    kept = GibbsSampler([seen], [Segmentation(6 * np.arange(1, 21), labels)], replace(given, shortest=6))
+    for seed in range(4):
+        fresh = GibbsSampler([seen], kept.segments(), kept.given)
+        scores = [list(each.sweep(np.random.default_rng(seed))) for each in (kept, fresh)]
+        assert scores[0] == pytest.approx(scores[1])
+    assert kept._table is not None

@@ -18,8 +18,8 @@ from dynseg_lab.interaction.summaries import ClassSummary
 from dynseg_lab.models.base import as_tree
 from dynseg_lab.models.file import Tree
 
-_PLAIN = ("n_classes", "rest_class", "min_length", "max_length", "stride", "kernel_width")
-_PLAIN += ("restart_scores", "cancelled", "level")
+_PLAIN = ["n_classes", "rest_class", "min_length", "max_length", "stride", "kernel_width"]
+_PLAIN += ["restart_scores", "cancelled", "level"]
 # Each record's fields in order, by their names in an agent's part of the file.
 _CHAIN = ("classes", "initial", "transition", "duration", "last_duration")
 _MOTION = ("gp_mean", "gp_inflation", "noise_covariance", "tempering", "n_past")

@@ -180,10 +180,15 @@ class BaseGPHSMM(Segmenter):
         return self._appraisal
 
     def _to_arrays(self) -> Tree:
-        return arrays.to_arrays(vars(self)) | {"notes": self.notes_, "held_out_gain": self.held_out_gain_}
+        return arrays.to_arrays(dict(vars(self))) | {
+            "notes": self.notes_,
+            "held_out_gain": self.held_out_gain_,
+        }
 
     def _from_arrays(self, fitted: Tree) -> None:
-        vars(self).update(arrays.from_arrays(fitted), _appraisal=(fitted["notes"], fitted["held_out_gain"]))
+        self.__dict__.update(
+            arrays.from_arrays(fitted), _appraisal=(fitted["notes"], fitted["held_out_gain"])
+        )
 
     def _tidy(
         self, segments: list[Segmentation], layout: Layout, rest: int, longest: int

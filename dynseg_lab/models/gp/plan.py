@@ -169,7 +169,8 @@ def _plan(
     if moments and not given.kernel_width:
         given = replace(given, kernel_width=likeliest_width(moments, span / stride))
     if options.learn_more:
-        words, sizes = sum(own.words for own in statistics), sum(own.steps[:, 0] for own in statistics)
+        words = np.sum([own.words for own in statistics], axis=0)
+        sizes = np.sum([own.steps[:, 0] for own in statistics], axis=0)
         given = replace(
             given,
             tempering=tuple(_tempering(*own, stride) for own in zip(encoders, starts, strict=True)),

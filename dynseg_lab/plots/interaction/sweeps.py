@@ -9,7 +9,7 @@ from bokeh.layouts import column
 from dynseg_lab.core.arrays import Floats
 from dynseg_lab.core.results import tracks
 from dynseg_lab.core.segmentation import Segmentation
-from dynseg_lab.interaction.history import GibbsState
+from dynseg_lab.interaction.history import Sweep
 from dynseg_lab.plots import theme
 from dynseg_lab.plots.animation import Animation
 from dynseg_lab.plots.lanes import Lanes, bare_axis, label_rows, with_gaps
@@ -48,7 +48,7 @@ class SweepPlot:
         below = theme.row(plot, self._trace)
         self.layout = column(self.timeline.figure, below, sizing_mode="stretch_width")
 
-    def show(self, history: Sequence[GibbsState], truth: Mapping[str, Segmentation]) -> Animation:
+    def show(self, history: Sequence[Sweep], truth: Mapping[str, Segmentation]) -> Animation:
         """Draw the timelines, with the rows of `truth` above them, and return the animation of the sweeps."""
         rows = [{**truth, **_first_rows(sweep.segmentations)} for sweep in history]
         self.timeline.show(rows[-1])
@@ -66,7 +66,7 @@ class SweepPlot:
     def show_classes(
         self,
         animation: Animation,
-        history: Sequence[GibbsState],
+        history: Sequence[Sweep],
         features: Sequence[Floats],
         *,
         names: Sequence[str],

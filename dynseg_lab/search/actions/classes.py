@@ -30,7 +30,7 @@ def supported_count(tree: WardTree) -> int:
     """The most classes worth having: the last whose gain stands clear of slight ones soon after it."""
     gains, odd = np.append(gains_of(tree), 0), ODD_ACTION / min(len(tree.points), 100)
     clear = (gains[:-2] > CLEAR_DROP * gains[2:] + odd) & (gains[1:-1] < max(3 * SLIGHT_GAIN, 2 * odd))
-    return max(np.flatnonzero(clear) + 1, default=int(np.count_nonzero(gains > odd)) or 1)
+    return int(max(np.flatnonzero(clear) + 1, default=np.count_nonzero(gains > odd) or 1))
 
 
 def classify(trees: list[WardTree], budget: int | None, *, comparable: bool) -> list[Ints]:

@@ -64,8 +64,8 @@ def _near_home(distances: Floats) -> Bools:
 
 def _excursions(distances: Floats, bounds: Ints) -> tuple[Ints, Ints]:
     reach, calm = np.quantile(distances, 0.95), np.median(distances[_near_home(distances)])
-    low = np.clip(2.5 * calm, reach / 12, reach / 4)
-    starts, stops = spans_above(distances, low, max(reach / 4, 1.5 * low), bounds)
+    low = float(np.clip(2.5 * calm, reach / 12, reach / 4))
+    starts, stops = spans_above(distances, low, max(float(reach) / 4, 1.5 * low), bounds)
     if len(starts) < 2:
         return starts, stops
     # A wave passes through home for far less time than a rest lasts, which leaves a break among the gaps.
@@ -88,7 +88,7 @@ def _are_strokes(gestures: Actions, bursts: Bursts, at_home: Bools, bounds: Ints
         return True
     ends = bursts.stops[:-1], bursts.starts[1:]
     inside = recording_of(ends[0] - 1, bounds) == recording_of(ends[1], bounds)
-    pauses, home = (ends[1] - ends[0])[inside], at_home[sum(ends)[inside] // 2]
+    pauses, home = (ends[1] - ends[0])[inside], at_home[(ends[0] + ends[1])[inside] // 2]
     whole = ~np.isin(gestures.starts, bounds) & ~np.isin(gestures.stops, bounds)
     if home.all() or not home.any() or 4 * np.sum(strokes[whole] % 2) > whole.sum():
         return False

@@ -43,7 +43,7 @@ def _jumps(values: Floats, bounds: Ints, shortest: int) -> Ints | None:
     if len(jumps) < 2:
         return None
     # The noise passes the threshold now and then, and is smaller than a real jump nearby.
-    reach = int(usual_length(np.diff(np.union1d(jumps, bounds))) / 3)
+    reach = int(usual_length(np.diff(np.union1d(jumps, bounds)).astype(np.int64)) / 3)
     jumps = jumps[sizes[jumps] == maximum_filter1d(sizes, 2 * reach + 1)[jumps]]
     # A quick movement carries on over the neighbouring frames, and a glitch comes straight back.
     excess = np.append(sizes**2 - usual**2, [0, 0])
