@@ -163,11 +163,12 @@ def learn_projection(recordings: list[Recording], n_components: int | None) -> P
     first = recordings[0]
     if n_components or first.image_shape:
         return fit_projection(recordings, n_components)
-    if first.n_channels > MOST_FEATURES:
+    values = np.concatenate([recording.values for recording in recordings])
+    kept = np.flatnonzero((np.ptp(values, axis=0) > 0) | (first.n_channels <= MOST_FEATURES))
+    if not 0 < len(kept) <= MOST_FEATURES:
         return fit_projection(recordings, MOST_FEATURES)
-    values, count = np.concatenate([recording.values for recording in recordings]), first.n_channels
-    shares = np.full(count, 1 / count)
-    return Projection(values.mean(axis=0), channel_scale(values), np.eye(count), shares, first.channels, None)
+    basis, shares = (kept[:, None] == np.arange(first.n_channels)) * 1.0, np.full(len(kept), 1 / len(kept))
+    return Projection(values.mean(axis=0), channel_scale(values), basis, shares, first.channels, None)
 
 
 def _in_steps(values: Floats, bounds: Ints, stride: int) -> Floats:

@@ -97,9 +97,9 @@ def _clause(own: _Outline, rest: Floats | None, shift: Floats, encoder: AgentEnc
             verb, ending = f"swings by {_rounded(extent)}", ""
         verbs.append(f"{names[i]} {verb}")
         endings.append(ending)
-    if len(endings) == 2 and endings[0] == endings[1]:
-        endings[0] = ""
-    return " and ".join(map(str.__add__, verbs, endings))
+    if len(set(endings)) == 1:
+        return " and ".join(verbs) + endings[0]
+    return ", while ".join(map(str.__add__, verbs, endings))
 
 
 def _outlines(values: Floats, bouts: Segmentation, classes: Ints, scale: Floats) -> list[_Outline]:

@@ -211,8 +211,8 @@ def _sum_over_classes(
         if maximise and table[t, i] - peak >= floor:
             for c in range(classes):
                 out[c] = max(out[c], table[t, i] + transition[i, c])
-        elif table[t, i] - peak > max(floor, -600):
-            weight = np.exp(table[t, i] - peak)
+        elif table[t, i] - peak >= floor:
+            weight = np.exp(table[t, i] - peak) if table[t, i] - peak > -600 else 0.0
             for c in range(classes):
                 work[c] += weight * odds[i, c]
     for c in range(0 if maximise else classes):
@@ -238,7 +238,7 @@ def _spread(transition: Floats) -> float:
     """The most by which two classes differ in leading to a third."""
     high, low = -np.inf, np.inf
     for score in transition.ravel():
-        high, low = max(high, score), min(low, score)
+        high, low = max(high, float(score)), min(low, float(score))
     return high - low if low > -np.inf else np.inf
 
 

@@ -69,11 +69,12 @@ def test_defaults_solve_other_games(settings):
     [
         lambda x, rng: x * [1e-6, 1, 1e6, 3] + [0, 1e6, 0, -5],
         lambda x, rng: np.column_stack([x, np.ones(len(x)), x[:, 1], rng.normal(size=(len(x), 2))]),
+        lambda x, rng: np.column_stack([x, rng.normal(size=(len(x), 30))]),
         lambda x, rng: x[:, 1::2],
         lambda x, rng: x + (rng.random(x.shape) < 0.002) * rng.normal(size=x.shape),
         lambda x, rng: x + 0.05 * np.sin(np.arange(len(x))[:, None] * rng.uniform(0.03, 0.1, 4)),
     ],
-    ids=["units", "useless channels", "no swing", "glitches", "sway"],
+    ids=["units", "useless channels", "many noisy channels", "no swing", "glitches", "sway"],
 )
 def test_awkward_motion_gives_the_same_actions_and_rules(games, model, change):
     found = quick_fit(with_motion(games, change))
