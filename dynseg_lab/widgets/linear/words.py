@@ -55,7 +55,8 @@ def word_repeats(clips: list[Recording], model: HDS) -> Panel:
 
     def draw(found: list[Segmentation], word: str) -> str:
         shown, frames = sayings.are(word)[:_MOST_REPEATS], sayings.frames(_COLUMNS)
-        images, colors, rows = [], [], {}
+        rows: dict[str, Segmentation] = {}
+        images, colors = [], []
         for saying in shown:
             clip, labels = clips[sayings.clips[saying]], found[sayings.clips[saying]].frame_labels
             images.append(clip.images[frames[saying]])
