@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 from scipy.stats import chisquare
@@ -63,6 +63,7 @@ def as_path(segmentation):
     st.sampled_from([0.0, 0.4]),
     st.booleans(),
 )
+@example(215, 4, 2, 1, 2000.0, 0.0, False)
 def test_sums_posteriors_and_best_path_equal_enumeration(
     seed, frames, classes, longest, spread, holes, table
 ):
@@ -152,3 +153,20 @@ def test_a_table_made_in_chunks_gives_the_draws_of_the_whole_table(seed, monkeyp
         likelihood += sm.forward(own).log_likelihood
     assert list(zip(stops, labels, strict=True)) == paths
     assert total < likelihood if seed is None else total == pytest.approx(likelihood)
+
+
+@pytest.mark.oracle
+@pytest.mark.parametrize("spread", [1.0, 30.0, 2000.0])
+@pytest.mark.parametrize("sampled", [False, True])
+def test_skipping_hopeless_classes_changes_no_draw(spread, sampled):
+    for seed in range(30):
+        scores = random_scores(seed, 12, 4, 3, 1.0, 0.0, True)
+        scores = replace(scores, segment=spread * scores.segment)
+        whole, in_parts = (
+            sm.draw_each(
+                scores, np.array([0, 5, 12]), np.random.default_rng(seed) if sampled else None, table
+            )
+            for table in (None, scores.segment.__getitem__)
+        )
+        np.testing.assert_array_equal(whole[:2], in_parts[:2])
+        assert whole[2] == pytest.approx(in_parts[2])
