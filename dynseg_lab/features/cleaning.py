@@ -24,6 +24,7 @@ class Cleaning:
         period, branch: 360 or 2π for an angle that wraps, else 0; and the two ends of its turn.
         low, high: The range of the cleaned values.
         spread, quietest: Their standard deviation, and the same within the stillest few windows.
+        logged: Counters and markers, which are never repaired.
         ignored: Channels that are held at the middle of their range.
     """
 
@@ -33,13 +34,14 @@ class Cleaning:
     high: Floats
     spread: Floats
     quietest: Floats
+    logged: Bools
     ignored: Bools
 
     def apply(self, recordings: Sequence[Recording]) -> list[Recording]:
         """New recordings, with the channels in the fitted order. Data in other units is refused."""
         columns = _Columns(recordings)
         for i, x in enumerate(columns.values):
-            if not self.ignored[i]:
+            if not self.logged[i] and not self.ignored[i]:
                 columns.repair(i, faults.sentinels(x, self.high[i] - self.low[i]))
                 if self.period[i]:
                     x[:] = faults.unwrapped(x, columns.bounds, self.period[i], *self.branch[i])
@@ -89,6 +91,7 @@ def clean(recordings: Sequence[Recording]) -> tuple[Cleaning, list[Recording], l
                 x[:] = faults.unwrapped(x, bounds, period[i], *branch[i])
             spread[i] = x.std()
             columns.repair(i, faults.jumps(x, bounds, spread[i]))
+    logged = np.array([bool(kind) for kind in kinds])
     moving = np.ptp(columns.values, axis=1) > 0
     kinds = [
         kind or ("noise" if moving[i] and faults.is_noise(columns.values[i]) else "")
@@ -100,7 +103,7 @@ def clean(recordings: Sequence[Recording]) -> tuple[Cleaning, list[Recording], l
     windows = columns.values[:, : bounds[-1] // _WINDOW * _WINDOW].reshape(len(period), -1, _WINDOW)
     quietest = np.quantile(windows.std(axis=2), 0.02, axis=1) if windows.size else 0 * period
     low, high = columns.values.min(axis=1), columns.values.max(axis=1)
-    cleaning = Cleaning(period, branch, low, high, spread, quietest, ignored)
+    cleaning = Cleaning(period, branch, low, high, spread, quietest, logged, ignored)
     notes = [
         f"Ignored {columns.named(ignored & (np.array(kinds) == kind))}: {kind}, not movement."
         for kind in dict.fromkeys(np.array(kinds)[ignored])

@@ -84,3 +84,9 @@ def test_a_rest_like_those_that_were_seen_is_not_refused():
     fitted = dl.HDS(2).fit(np.vstack([joints(), rest]))
     with pytest.warns(UserWarning, match="channel 1"):
         assert len(fitted.predict(rest)[0]) == 1
+
+
+def test_markers_alone_are_the_data_in_predict_too():
+    x = 1.0 * (np.random.default_rng(0).random((600, 3)) < 0.01)
+    cleaning, found, _ = cleaned(x)
+    np.testing.assert_array_equal([found, cleaning.apply([dl.Recording(x)])[0].values], [x, x])
