@@ -110,6 +110,8 @@ def _store_view(view: LiveView, folder: Path) -> str:
 
 def _lighter(state: Any) -> Any:
     """`state` with six bits for each colour of its pictures. The other two are noise, which does not pack."""
+    if isinstance(state, list | tuple):
+        return list(map(_lighter, state))
     if not isinstance(state, dict):
         return state
     if state.get("dtype") == "uint32" and len(state["shape"]) == 3:

@@ -1,3 +1,6 @@
+import base64
+import zlib
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,7 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from dynseg_lab.plots import Animation, theme
+from dynseg_lab.plots.images import ImageGrid
 from dynseg_lab.widgets import LiveView
+from dynseg_lab.widgets.snapshot import snapshot
 from dynseg_lab.widgets.wire import encode_column
 
 
@@ -63,3 +68,15 @@ def test_a_column_survives_the_wire(values):
     assert np.array_equal(
         np.frombuffer(encoded["bytes"], encoded["dtype"]).reshape(encoded["shape"]), values.T
     )
+
+
+def test_the_books_pictures_lose_their_noise_and_nothing_else(tmp_path):
+    images = np.random.default_rng(0).integers(256, size=(8, 32, 48, 3), dtype=np.uint8)
+    grid = ImageGrid(columns=8)
+    view = LiveView(grid.figure)
+    grid.show(images)
+    snapshot(view, tmp_path)
+    stored = [zlib.decompress(base64.b64decode(js.read_text().split('"')[3])) for js in tmp_path.iterdir()]
+    (pixels,) = (np.frombuffer(each, np.uint8) for each in stored if len(each) == images.size // 3 * 4)
+    colours, alpha = np.split(pixels.reshape(8, 32, 48, 4).astype(int), [3], axis=3)
+    assert len(np.unique(colours)) == 64 and np.abs(colours - images).max() == 2 and (alpha == 255).all()
