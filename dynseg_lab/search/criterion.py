@@ -35,10 +35,6 @@ def ranked(candidates: Iterable[Candidate], problem: Problem) -> list[Candidate]
     return sorted(candidates, key=key, reverse=True)
 
 
-def within_level(found: Selection) -> float:
-    return penalised_score(found.net_gain, len(found.segments), found.n_classes, constants.RUN_POWER)
-
-
 def across_levels(found: Selection) -> float:
     score = penalised_score(found.net_gain, len(found.segments), found.n_classes, constants.LEVEL_POWER)
     return score * constants.BOUT_ADVANTAGE if found.proposer == "change points" and score > 0 else score

@@ -8,7 +8,7 @@ import numpy as np
 from dynseg_lab.core.spans import runs
 from dynseg_lab.search import bouts, constants, phases, poses
 from dynseg_lab.search.candidates import BOUTS, PHASES, Candidate, Problem, Proposer
-from dynseg_lab.search.criterion import across_levels, ranked, within_level
+from dynseg_lab.search.criterion import across_levels, penalised_score, ranked
 from dynseg_lab.search.judge import Judge, Selection
 from dynseg_lab.search.refinement import refiner_of
 
@@ -26,11 +26,15 @@ def best_bouts(judge: Judge, *, insist: bool) -> list[Selection]:
     seen, shortest = view.seen, max(view.seen.shortest or 0, 2 * judge.period / view.stride)
     longest = np.inf if insist else seen.longest or np.inf
     proposed = [c for c in _proposed(BOUTS, seen) if shortest <= seen.mean_run(c.segments) <= longest]
-    tested: list[Selection] = []
+    scores: dict[Selection, float] = {}
     for candidate in ranked(proposed, seen)[: 1 if seen.n_classes or view.in_excerpts else None]:
-        if not tested or len(candidate.segments) < len(tested[-1].segments):
-            tested.append(judge.selection(candidate, view, BOUTS))
-    return sorted(tested, key=within_level, reverse=True)[:1]
+        if all(len(candidate.segments) < len(found.segments) for found in scores):
+            found = judge.selection(candidate, view, BOUTS)
+            # Its own gain heeds posture, which the test does not, but counts each value once for every lag.
+            gain, own = found.net_gain, 0.5 / seen.cycle_lags
+            gain = max(candidate.gain, 0) ** own * gain ** (1 - own) if gain > 0 else gain
+            scores[found] = penalised_score(gain, len(found.segments), found.n_classes, constants.RUN_POWER)
+    return sorted(scores, key=scores.__getitem__, reverse=True)[:1]
 
 
 def best_poses(judge: Judge) -> list[Selection]:

@@ -97,7 +97,7 @@ def test_the_report_gives_the_longest_segment_of_the_table_and_the_models_notes(
     monkeypatch.setattr(report, "figures_for", lambda _: [])
     motion = dl.datasets.simulate_flag_game(n_commands=8)["performer"].motion
     data = dl.Recording(np.vstack([motion.values, np.tile(motion.values[-1], (300, 1))]), 10)
-    model.fit(data).notes_ = ["Believe <this>."]
+    model.fit(data).notes_.append("Believe <this>.")
     dl.plots.write_report(tmp_path / "r.html", model, data)
     page, longest = (tmp_path / "r.html").read_text("utf-8"), model.segmentations_[0].lengths.max()
     assert re.search(r"max_length=None .*? has (\d+)", page)[1] == str(longest)

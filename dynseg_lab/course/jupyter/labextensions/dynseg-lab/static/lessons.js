@@ -1,4 +1,4 @@
-// A JupyterLab extension for the two moments at which no widget of ours is on the page to act.
+// A JupyterLab extension for the moments at which no widget of ours is on the page to act.
 // It imports nothing, so it needs no build step.
 (() => {
   const RUN_ALL = ["notebook:run-all-cells", "notebook:restart-run-all"];
@@ -44,7 +44,33 @@
     }
   }
 
+  // After a reload ipywidgets waits 2 s by the clock for each model, and then gives up without a last look. A slow
+  // machine spends that long making the very models that it waits for. So look once more.
+  // This rests on the renderer's `manager` setter, and does nothing without it.
+  const patient = new WeakSet();
+  function lookAgainForModels(panel) {
+    const mimeType = "application/vnd.jupyter.widget-view+json";
+    const renderer = panel?.content?.rendermime?.getFactory(mimeType)?.createRenderer({ mimeType });
+    const prototype = renderer && Object.getPrototypeOf(renderer);
+    const setManager = prototype && Object.getOwnPropertyDescriptor(prototype, "manager")?.set;
+    renderer?.dispose();
+    if (!setManager || patient.has(prototype)) return;
+    patient.add(prototype);
+    Object.defineProperty(prototype, "manager", {
+      set(manager) {
+        if (!patient.has(manager)) {
+          patient.add(manager);
+          const ask = manager.get_model.bind(manager);
+          const worthAsking = (id) => manager.has_model(id) || !manager.restoredStatus;
+          manager.get_model = (id) => ask(id).catch((error) => (worthAsking(id) ? ask(id) : Promise.reject(error)));
+        }
+        setManager.call(this, manager);
+      },
+    });
+  }
+
   function activate(app) {
+    app.shell.currentChanged?.connect((_, { newValue }) => lookAgainForModels(newValue));
     app.commands.commandExecuted.connect((_, { id, result }) => {
       const panel = app.shell.currentWidget;
       if (RUN_ALL.includes(id) && isLesson(panel)) keepPlace(panel.content, result);
