@@ -78,14 +78,8 @@ def decode(paths: Sequence[Path]) -> int:
     return count
 
 
-def parse(paths: Sequence[Path]) -> None:
-    import pandas as pd
-
-    pd.read_csv(paths[0])
-
-
-def read_beside(paths: Sequence[Path], bare: Callable[[Sequence[Path]], object]) -> list[str]:
-    return beside(lambda: dl.read_recordings(paths), partial(bare, paths))
+def read_beside(paths: Sequence[Path]) -> list[str]:
+    return beside(lambda: dl.read_recordings(paths), partial(decode, paths))
 
 
 def write_table(path: Path, n_rows: int) -> Path:
@@ -100,12 +94,9 @@ def write_table(path: Path, n_rows: int) -> Path:
 def reading(folder: Path, minutes: float) -> Rows:
     write_long_video(folder / "long.mp4", minutes)
     if dl.datasets.grid_is_local():
-        yield ["One GRID clip", *in_new_process(read_beside, dl.datasets.grid_paths(1), decode)]
-        yield ["25 GRID clips", *in_new_process(read_beside, dl.datasets.grid_paths(), decode)]
-    yield [f"{60 * minutes:g} s of 1080p", *in_new_process(read_beside, [folder / "long.mp4"], decode)]
-    for n_rows in (1000, 1_000_000):
-        table = write_table(folder / "table.csv", n_rows)
-        yield [f"CSV, {n_rows:,} × 18", *in_new_process(read_beside, [table], parse)]
+        yield ["One GRID clip", *in_new_process(read_beside, dl.datasets.grid_paths(1))]
+        yield ["25 GRID clips", *in_new_process(read_beside, dl.datasets.grid_paths())]
+    yield [f"{60 * minutes:g} s of 1080p", *in_new_process(read_beside, [folder / "long.mp4"])]
 
 
 def model_calls(kind: str, n_frames: int, folder: Path) -> list[str]:
@@ -168,7 +159,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if given.only in (None, "reading"):
-            header = ["Input", "First", "Again", "PyAV or pandas alone", "Ratio", "Peak memory"]
+            header = ["Input", "First", "Again", "PyAV alone", "Ratio", "Peak memory"]
             print_table("Reading", header, reading(folder, given.minutes))
         if given.only in (None, "models"):
             header = ["Model", "Frames", "`predict`", "`score`", "`generate`", "`save`", "`load`", "Report"]
