@@ -16,18 +16,24 @@ from dynseg_lab.search.finalists import PROPOSERS
 SEEDS = range(100, 110)
 
 
+def five_poses(seed: int) -> dl.Recording:
+    """Thirty jumps between five poses, with little noise."""
+    rng = np.random.default_rng(seed)
+    truth = np.repeat(np.cumsum(rng.integers(1, 5, 30)) % 5, rng.integers(50, 200, 30))
+    return dl.Recording(rng.normal(0, 3, (5, 3))[truth] + rng.normal(0, 0.02, (len(truth), 3)), truth=truth)
+
+
 def rows() -> list[cases.Case]:
     def drawn(name: str, recordings: list[dl.Recording]) -> cases.Case:
         return cases.Case(name, [cases.Problem([recording]) for recording in recordings])
 
-    steps = np.repeat([0, 1, 2] * 4, 40)
     return [
         *(case for case in cases.standard() if not case.simulated),
         *(
             drawn(kind, [dl.datasets.simulate_switching(kind, random_state=seed) for seed in SEEDS])
             for kind in dl.datasets.SWITCHING_KINDS
         ),
-        drawn("noiseless steps, count chosen", [dl.Recording(np.eye(3)[steps], truth=steps)]),
+        drawn("five poses, count chosen", [five_poses(seed) for seed in SEEDS]),
         drawn("synthetic lips", [dl.datasets.synthetic_speaker(random_state=seed) for seed in SEEDS[:3]]),
     ]
 
